@@ -179,7 +179,7 @@ export class AppClient {
     return exportFile(this.transport, this.path, 'subscribers', format, options);
   }
 
-  /** The same for every user who has a device. */
+  /** The same for every user. */
   exportUsers(format?: ExportFormat, options?: CallOptions): AsyncGenerator<Uint8Array> {
     return exportFile(this.transport, this.path, 'users', format, options);
   }

@@ -72,10 +72,36 @@ test.each(['ndjson', 'csv'] as const)('the %s export of users imports back whole
   const ids = ['1.2E+10', '=cmd', ' padded ', 'a,b', 'export', ...Array.from({ length: 1500 }, (_, n) => `u${n}`)];
   const users = ids.map((userId, n) => ({ userId, attributes: { n, text: `${n}`, yes: true } }));
   const [from, to] = [freshApp(), freshApp()];
-  const devices = ndjson(phones(2 * ids.length, (index) => ({ userId: ids[index % ids.length] })));
+  // The last 500 users have no device.
+  const devices = ndjson(phones(2 * ids.length, (index) => ({ userId: ids[index % (ids.length - 500)] })));
   for (const app of [from, to]) await app.importSubscribers(devices);
   await from.importUsers(ndjson(users));
-  expect(await to.importUsers(await from.exported(format, 'exportUsers'))).toMatchObject({ updated: ids.length });
+  expect(await to.importUsers(await from.exported(format, 'exportUsers'))).toMatchObject({
+    created: 500,
+    updated: ids.length - 500,
+  });
   const lines = (text: string) => text.split('\n').sort();
   expect(lines(String(await to.exported('ndjson', 'exportUsers')))).toEqual(lines(ndjson(users)));
+});
+
+test('no file brings an erased user back, until they sign in or the back end sets their attributes', async () => {
+  const app = freshApp();
+  const attributes = { email: 'kept@example.com' };
+  const file = ndjson(['ann', 'bob', 'cy', 'dee'].map((userId) => ({ userId, attributes })));
+  await app.importUsers(file);
+  for (const userId of ['ann', 'bob', 'cy']) await app.eraseUser(userId);
+  for (const options of [{ dryRun: true }, {}, { overwrite: true }]) {
+    expect(await app.importUsers(file, options)).toMatchObject({ updated: 1, skippedByReason: { erased: 3 } });
+  }
+  expect(String(await app.exported('ndjson', 'exportUsers'))).toBe(ndjson([{ userId: 'dee', attributes }]));
+
+  // The app is still on the phone, and an old file of devices says whose that was.
+  await app.register({ platform: 'ios', token: 'cc' });
+  await app.importSubscribers(ndjson([{ platform: 'ios', token: 'cc', userId: 'cy', attributes }]));
+  await app.register({ platform: 'ios', token: 'aa', userId: 'ann' });
+  await app.updateUser('bob', { attributes: { plan: 'pro' } });
+  await app.importUsers(ndjson([{ userId: 'bob', attributes: null }]));
+  expect(await app.importUsers(file)).toMatchObject({ skipped: 1, errors: [{ line: 3 }] });
+  expect([await app.user('ann'), await app.user('bob')]).toMatchObject([{ attributes }, { attributes }]);
+  expect(await app.previewErasure('cy')).toMatchObject({ attributes: 0 });
 });

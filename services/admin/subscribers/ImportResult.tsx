@@ -30,6 +30,7 @@ const REASONS: Record<SkipReason, string> = {
   'no web keys': 'A browser without its keys',
   invalid: 'Could not be read',
   unregistered: 'The device has since unregistered',
+  erased: 'The user was erased',
   duplicate: 'In the file twice',
 };
 

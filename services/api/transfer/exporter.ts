@@ -1,8 +1,10 @@
 import Papa from 'papaparse';
 import type { App } from '../../../shared/config/config.ts';
 import { digest } from '../../../shared/domain/common/digest.ts';
+import { unpackTags } from '../../../shared/domain/packed/tags.ts';
 import type { Subscriber } from '../../../shared/domain/readers/subscriber.ts';
 import type { ExportFormat, Subject } from '../../../shared/domain/readers/transfer.ts';
+import { usersWithAttributes } from '../../../shared/store/subscribers/attributes.ts';
 import type { Context } from '../operations/context.ts';
 import { subscribersAfter } from '../operations/readers/subscribers.ts';
 import { toCell, toJson, topicsCell } from './formats/cells.ts';
@@ -48,12 +50,18 @@ function subscriberCells(subscriber: Subscriber): string[] {
 
 const userCells = ({ userId, attributes }: User): string[] => [toCell(userId), jsonCell(attributes)];
 
-/** A user's id is stored only on their devices, so those are where users are found. */
+/** A user has a device, attributes or both, and those are stored apart. */
 async function* usersOf(context: Context, app: App): AsyncGenerator<User[]> {
   const seen = new SeenTokens();
+  const isFirst = (userId: string): boolean => seen.meet({ field: digest(userId) }) === 'first';
   for await (const subscribers of subscribersAfter(context, app)) {
     yield subscribers.flatMap(({ userId, attributes = {} }) =>
-      userId && seen.meet({ field: digest(userId) }) === 'first' ? { userId, attributes } : [],
+      userId && isFirst(userId) ? { userId, attributes } : [],
+    );
+  }
+  for await (const users of usersWithAttributes(context.store, app.name)) {
+    yield users.flatMap(({ userId, packedAttributes }) =>
+      isFirst(userId) ? { userId, attributes: unpackTags(packedAttributes) } : [],
     );
   }
 }

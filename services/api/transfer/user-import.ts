@@ -14,6 +14,8 @@ import { runImport, type Upload } from './importer.ts';
 import type { Source } from './source.ts';
 import type { Tally } from './tally.ts';
 
+const ERASED = 'the user was erased, so only a sign-in or `salvo users set` can bring them back';
+
 const userRow = z.compile(userFieldsSchema.extend({ userId: userIdSchema }));
 
 export function checkedUser(fields: unknown): UserChange {
@@ -50,6 +52,7 @@ export function importUsers(store: Store, app: App, upload: Upload): Promise<Tal
     },
     count(place, _verdict, result) {
       if (result.outcome === 'refused') tally.skip(place, 'invalid', result.error.message);
+      else if (result.isErased) tally.skip(place, 'erased', ERASED);
       else tally.store(place, result);
     },
   });

@@ -47,7 +47,7 @@ export function define(command: Command): void {
     .description('Write every subscriber, retired ones too, in a form that `salvo import` reads back.')
     .argument('[file]', 'where to write, gzipped if it ends in .gz; - for standard output', '-')
     .addOption(new Option('--format <name>', 'default: csv for a .csv file, else ndjson').choices(EXPORT_FORMATS))
-    .option('--users', 'write the users who have a device, with their attributes')
+    .option('--users', 'write the users, with their attributes')
     .option('--force', 'replace the file if it exists')
     .addHelpText('after', HELP)
     .action(run);

@@ -17,6 +17,7 @@ import {
   TOPIC_LIST_BIT,
   tokenState,
   UNSUBSCRIBED,
+  USER_ID_BIT,
 } from './record.ts';
 import { type Imported, MAX_TOPICS, type Registration } from './subscriber.ts';
 
@@ -42,7 +43,6 @@ export type Change = { platform: Platform; token: string } & (
   | { kind: 'purge'; retiredDay: number }
 );
 
-const USER_ID_BIT = 1 << FIELDS.indexOf('userId');
 /** How many removed tags, and how many removed topics, a subscriber remembers. */
 const MAX_REMOVED = 200;
 

@@ -50,6 +50,8 @@ export function stateOf(ofToken: string, optedOut: boolean): string {
 
 /** The fields that are set whole. The order is stored, as the first bits of `registeredFields`. */
 export const FIELDS = ['keys', 'userId', 'timezone', 'quietHours', 'locale', 'appVersion', 'screen'] as const;
+/** A registration has signed a user in or out. */
+export const USER_ID_BIT = 1 << FIELDS.indexOf('userId');
 /** A registration has given the whole list of topics. */
 export const TOPIC_LIST_BIT = 0x80;
 /** A registration has set or cleared some tag. */

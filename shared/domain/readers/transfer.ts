@@ -16,6 +16,7 @@ export const SKIP_REASONS = [
   'no web keys',
   'invalid',
   'unregistered',
+  'erased',
   'duplicate',
 ] as const;
 export type SkipReason = (typeof SKIP_REASONS)[number];

@@ -2,6 +2,7 @@
 import { ATTRIBUTES_COLUMN, USER_ID_COLUMN } from '../../domain/packed/rows.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
+import { type Command, pipelined } from '../redis/pipelined.ts';
 import { script } from '../redis/script.ts';
 import { untilWritten } from './conflicts.ts';
 import { byShard, type Location, readSlots, type Slot } from './indexes.ts';
@@ -9,28 +10,37 @@ import { PAGE_IDS, pageOf } from './pages.ts';
 
 /** Redis packs each bucket into one block for up to some millions of users. */
 const BUCKETS = 16_384;
+const USERS_PER_READ = 2000;
 
 export interface UserRecord {
   packedAttributes: string;
   /** 0 if never. */
   erasedAt: number;
+  /** Empty from an erasure until they are given attributes again. */
+  userId: string;
 }
 
-/** The slot follows from a `userKey`, so the id itself is not stored. */
+/** The slot follows from a `userKey`, so an erased user is known again without their id. */
 export function userRecordSlot(db: Database, app: string, owner: string): Slot {
   const bucket = Number.parseInt(owner.slice(0, 4), 16) % BUCKETS;
   const shard = bucket % db.shards.length;
   return { shard, key: keys.attributes(app, shard, bucket), field: BigInt(`0x${owner.slice(11)}`).toString() };
 }
 
-export function packUser({ packedAttributes, erasedAt }: UserRecord): string {
-  return erasedAt ? `${packedAttributes}\t${erasedAt.toString(36)}` : packedAttributes;
+/** Empty if there is nothing to keep. */
+export function packUser({ packedAttributes, userId, erasedAt }: UserRecord): string {
+  if (erasedAt) return `${packedAttributes}\t${userId}\t${erasedAt.toString(36)}`;
+  return packedAttributes && `${packedAttributes}\t${userId}`;
 }
 
 export function unpackUser(packed: string | null): UserRecord {
-  const end = packed?.indexOf('\t') ?? -1;
-  if (!packed || end < 0) return { packedAttributes: packed ?? '', erasedAt: 0 };
-  return { packedAttributes: packed.slice(0, end), erasedAt: Number.parseInt(packed.slice(end + 1), 36) };
+  const [packedAttributes = '', userId = '', erasedAt] = packed ? packed.split('\t') : [];
+  return { packedAttributes, userId, erasedAt: erasedAt ? Number.parseInt(erasedAt, 36) : 0 };
+}
+
+/** Whether a packed record has neither attributes nor an id, and so only the time of an erasure. */
+export function isErasure(packed: string | null): boolean {
+  return packed?.startsWith('\t\t') ?? false;
 }
 
 /** The record of each `userKey`. That of an unknown user is empty. */
@@ -52,6 +62,21 @@ export async function hasUsers(db: Database, app: string): Promise<boolean> {
   if (!(await db.redis.exists(keys.hasUsers(app)))) return false;
   appsWithUsers.set(db, new Set(appsWithUsers.get(db)).add(app));
   return true;
+}
+
+/** Every user who has attributes, a page at a time. */
+export async function* usersWithAttributes(db: Database, app: string): AsyncGenerator<UserRecord[]> {
+  if (!(await hasUsers(db, app))) return;
+  for (let next = 0, count = 1; next < BUCKETS; ) {
+    const reads: Command[] = [];
+    for (; reads.length < count && next < BUCKETS; next++) {
+      reads.push(['hvals', keys.attributes(app, next % db.shards.length, next)]);
+    }
+    const records = (await pipelined<string[]>(db.redis, reads)).flat();
+    // Buckets fill evenly, so one read tells how many make a page.
+    count = Math.min(USERS_PER_READ, Math.ceil((count * USERS_PER_READ) / (records.length + 1)));
+    yield records.map(unpackUser).filter(({ packedAttributes }) => packedAttributes);
+  }
 }
 
 /** A device that may be a user's, and the attributes that it should then have. */

@@ -4,14 +4,14 @@ import { SalvoError } from '../../domain/common/errors.ts';
 import { packRows } from '../../domain/packed/rows.ts';
 import { mergeTags, packTags, requireFit, unpackTags } from '../../domain/packed/tags.ts';
 import { applyChange, type Change } from '../../domain/readers/changes.ts';
-import { type SubscriberRecord, tokenState, UNSUBSCRIBED, userKey } from '../../domain/readers/record.ts';
+import { type SubscriberRecord, tokenState, UNSUBSCRIBED, USER_ID_BIT, userKey } from '../../domain/readers/record.ts';
 import type { UserFields } from '../../domain/readers/user.ts';
 import type { Database } from '../database.ts';
 import { Transaction } from '../redis/transaction.ts';
-import { type Copy, copyAttributes, noteUsers, packUser, unpackUser, userRecordSlot } from './attributes.ts';
+import { type Copy, copyAttributes, isErasure, noteUsers, packUser, unpackUser, userRecordSlot } from './attributes.ts';
 import { changeSubscribers } from './change.ts';
 import { untilWritten } from './conflicts.ts';
-import { findAt, findOwned } from './find.ts';
+import { findAt, findByUsers, findOwned } from './find.ts';
 import { locateEverywhere, readSlots, type Slot } from './indexes.ts';
 import { ShardWriters } from './row-writer.ts';
 
@@ -22,11 +22,13 @@ export type UserResult =
       outcome: 'created' | 'updated' | 'unchanged';
       leftAlone?: string[] /** It had no record, so others like it may be `likelyNew`. */;
       wasNew: boolean;
+      /** It was left out of an import. */
+      isErased: boolean;
     }
   | { outcome: 'refused'; error: SalvoError };
 
 export interface UserOptions {
-  /** Leaves alone what a registration has set, unless `overwrite`, and clears no opt-out. */
+  /** Leaves alone what a registration has set, unless `overwrite`, clears no opt-out, and brings back no erased user. */
   imported?: boolean;
   overwrite?: boolean;
   dryRun?: boolean;
@@ -43,6 +45,7 @@ interface Work {
   /** The user had attributes or a device. */
   existed: boolean;
   wasNew: boolean;
+  isErased: boolean;
   changed: boolean;
   leftAlone: string[] | undefined;
   error: SalvoError | undefined;
@@ -66,7 +69,11 @@ function mergeAttributes(work: Work, stored: string | null, write: Transaction):
   work.changed = work.packedAttributes !== user.packedAttributes;
   if (!work.changed) return;
   const { key, field } = work.slot;
-  const fresh = packUser({ packedAttributes: work.packedAttributes, erasedAt: user.erasedAt });
+  const fresh = packUser({
+    packedAttributes: work.packedAttributes,
+    userId: work.change.userId,
+    erasedAt: user.erasedAt,
+  });
   if (fresh) write.claim(key, field, fresh, stored);
   else write.expect('HGET', key, field, stored).add('HDEL', key, field);
 }
@@ -76,7 +83,18 @@ function setsAttribute({ attributes }: UserChange): boolean {
   return false;
 }
 
-function writeAttributes(db: Database, works: Work[], { dryRun, likelyNew }: UserOptions): Promise<void> {
+/** A file may be older than an erasure. So only a sign-in, or a request that sets attributes, shows that a user is back. */
+async function noteErased(db: Database, app: string, works: Work[], records: (string | null)[]): Promise<void> {
+  const erased = works.filter((_work, position) => isErasure(records[position] ?? null));
+  if (erased.length === 0) return;
+  const userIds = erased.map(({ change }) => change.userId);
+  (await findByUsers(db, app, userIds)).forEach((devices, position) => {
+    (erased[position] as Work).isErased = !devices.some(({ record }) => record.registeredFields & USER_ID_BIT);
+  });
+}
+
+function writeAttributes(db: Database, app: string, works: Work[], options: UserOptions): Promise<void> {
+  const { imported, dryRun, likelyNew } = options;
   let left = works;
   // A wrong guess shows only as a claim that fails, so each change must make one.
   let guess = likelyNew && !dryRun && works.every(({ change }) => setsAttribute(change));
@@ -85,8 +103,10 @@ function writeAttributes(db: Database, works: Work[], { dryRun, likelyNew }: Use
     const writes = db.shards.map(() => new Transaction());
     const records = guess ? slots.map(() => null) : await readSlots(db, slots);
     guess = false;
+    if (imported) await noteErased(db, app, left, records);
     records.forEach((stored, position) => {
       const work = left[position] as Work;
+      if (work.isErased) return;
       try {
         mergeAttributes(work, stored, writes[work.slot.shard] as Transaction);
       } catch (error) {
@@ -142,13 +162,13 @@ const editsDevices = ({ work: { change } }: Device): boolean =>
 
 /** The devices are looked for only once the attributes are written. One that signs in later reads them itself. */
 async function changeDistinct(db: Database, app: string, works: Work[], options: UserOptions): Promise<void> {
-  await writeAttributes(db, works, options);
+  await writeAttributes(db, app, works, options);
   const owners = works.map(({ owner }) => owner);
   const devices: Device[] = [];
   (await locateEverywhere(db, app, owners)).forEach((locations, position) => {
     const work = works[position] as Work;
     const { change, slot, packedAttributes } = work;
-    for (const location of work.error ? [] : locations) {
+    for (const location of work.error || work.isErased ? [] : locations) {
       devices.push({ work, location, userId: change.userId, slot, packedAttributes });
     }
   });
@@ -158,10 +178,10 @@ async function changeDistinct(db: Database, app: string, works: Work[], options:
   });
 }
 
-function resultOf({ error, changed, existed, wasNew, leftAlone }: Work): UserResult {
+function resultOf({ error, changed, existed, wasNew, isErased, leftAlone }: Work): UserResult {
   if (error) return { outcome: 'refused', error };
-  const outcome = !changed ? 'unchanged' : existed ? 'updated' : 'created';
-  return { outcome, wasNew, leftAlone: leftAlone?.length ? [...new Set(leftAlone)] : undefined };
+  const outcome = !changed || isErased ? 'unchanged' : existed ? 'updated' : 'created';
+  return { outcome, wasNew, isErased, leftAlone: leftAlone?.length ? [...new Set(leftAlone)] : undefined };
 }
 
 /** Applies changes as if in order. It is safe to repeat, and never creates or reactivates a device. */
@@ -183,6 +203,7 @@ export async function changeUsers(
       packedAttributes: '',
       existed: false,
       wasNew: false,
+      isErased: false,
       changed: false,
       leftAlone: undefined,
       error: undefined,
@@ -202,7 +223,7 @@ export async function changeUsers(
 export async function deleteUser(db: Database, app: string, userId: string): Promise<number> {
   const owner = userKey(userId);
   const { key, field } = userRecordSlot(db, app, owner);
-  const erased = packUser({ packedAttributes: '', erasedAt: db.clock.now() });
+  const erased = packUser({ packedAttributes: '', userId: '', erasedAt: db.clock.now() });
   await new Transaction().add('HSET', key, field, erased).commit(db.redis, 'running-work');
   let deleted = 0;
   // A device whose token changes just now is missed by its old one, and found in the next round.
