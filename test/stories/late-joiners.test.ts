@@ -22,3 +22,24 @@ test('a correction for those waiting takes over the late joiners of a local-time
   const reached = stack.simulator.arrivals().map(({ token }) => token);
   expect(reached.sort()).toEqual([served, waiting, before, after, newZone].map(({ token }) => token).sort());
 });
+
+test.each([
+  ['during the scan', '2027-01-11T06:00Z'],
+  ['before the start', '2027-01-10T12:00Z'],
+])('a joiner whose time came in a pause that began %s is among those waiting', async (_name, at) => {
+  const stack = await useStack({ at });
+  const [first, joiner] = [0, 2].flatMap((index) => phones(1, () => ({ timezone: 'Europe/London' }), index));
+  await stack.register([first]);
+  const id = await stack.fire({ message: { title: 'Wrong' }, localTime: '2027-01-11T07:00' });
+  await stack.until(id, ({ state }) => state !== 'sending');
+  await stack.call('POST', `broadcasts/${id}/pause`);
+  stack.moveClock('2027-01-11T06:30Z');
+  await expect.poll(() => stack.store.redis.keys(`*:ios:lane:${id}:ledger`)).toHaveLength(stack.store.shards.length);
+  await stack.register([joiner]);
+  stack.moveClock('2027-01-11T07:30Z');
+  const request = { message: { title: 'Right' }, to: 'waiting', undoSeconds: 10 };
+  const correction = (await stack.call('POST', `broadcasts/${id}/correct`, request)).body.id;
+  stack.moveClock('2027-01-11T07:31Z');
+  expect((await stack.finished(correction)).counts).toMatchObject({ matched: 2, sent: 2 });
+  expect(stack.simulator.arrivals().map(({ body }) => body.aps.alert.title)).toEqual(['Right', 'Right']);
+});

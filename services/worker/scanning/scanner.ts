@@ -61,7 +61,6 @@ async function scan(node: WorkerNode, source: BroadcastSource, claim: Claim, job
   const isOver = isCancelled || source.control(node.now()) === 'over';
   let chain = chainIn(job);
   const { since } = chain;
-  if (since && isOver) return void (await node.settle(claim, {}));
   if (since && !chain.until) chain = await node.persist(() => beginPass(node, lane, delivery, since));
 
   const plan = source.planFor(lane);
@@ -94,10 +93,10 @@ async function scan(node: WorkerNode, source: BroadcastSource, claim: Claim, job
     // `passesScan` relies on one step at a time in a lane.
     const isLimited = allowedReach(node.appOf(lane.app).approval, source.record) < Infinity;
     settlement.puts.push(...handOver(node, { ...chain, afterId: lastId }, endId, isSparse && !grows && !isLimited));
-  } else if (grows && !isOver) {
-    settlement.puts.push(
-      ...(await node.persist(() => laterPass(node, lane, delivery, chain.until ?? delivery.startsAt))),
-    );
+  } else if (grows) {
+    const passes = await node.persist(() => laterPass(node, lane, delivery, chain.until ?? delivery.startsAt));
+    // A hold or a stop puts passes off. Their readers are still counted, so that a follow-up knows who missed it.
+    settlement.puts.push(...passes.filter(({ dueAt }) => !isOver || dueAt <= now));
   }
   if ((await node.settle(claim, settlement)) === 'lost') return;
   node.scanned += read.profiles.length;

@@ -84,7 +84,7 @@ export function correctedAudience(
     winner: variant === undefined ? undefined : { variant, group: 'received', ids: winners },
     reached: hasDates ? scopes.received : undefined,
     only: scopes[origin?.to ?? 'everyone'],
-    // What it stops has been held since it was made, and has looked for nobody meanwhile.
+    // What it stops counts off the joiners whose time has come, and looks for no more.
     joiners: origin?.to === 'waiting' && stopped.some(mayGrow) ? { ...scopes.received, since: createdAt } : undefined,
     except: except && { ...except, ids: idsOf(started) },
   };
