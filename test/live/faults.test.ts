@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { HOUR_MS, MINUTE_MS } from '../../shared/domain/common/clock.ts';
-import { readLive, writeChannel } from '../../shared/store/live/events.ts';
+import { readDueLive, readLive, writeChannel } from '../../shared/store/live/events.ts';
 import { noteOpening, readOpenings } from '../../shared/store/live/openings.ts';
 import { devices } from '../sending/support.ts';
 import { useStack } from '../support/stack.ts';
@@ -96,4 +96,57 @@ test('a start that Apple refuses says what to do, and sends nothing', async () =
   });
   expect((await stack.call('GET', 'broadcasts')).body.broadcasts).toEqual([]);
   expect((await start(stack, { audience: { platforms: ['android'] } })).channelId).toBeNull();
+});
+
+test('an update or an end is repeated for an iPhone whose start it may have overtaken', async () => {
+  const stack = await useStack();
+  await stack.register([{ ...devices('ios', 1)[0], topics: ['match'], liveStartToken: 'ab'.repeat(80) }]);
+  const { id, channelId } = await start(stack);
+  await stack.finished(id);
+  async function after(ms, count) {
+    const isIdle = async () => (await readDueLive(stack.store)).length === 0;
+    await eventually(isIdle).toBe(true);
+    stack.moveClock(ms);
+    await eventually(() => onChannel(stack, channelId).length).toBeGreaterThanOrEqual(count);
+    await eventually(async () => (await readLive(stack.store, { app: 'news', id })).channel.busyUntil).toBe(0);
+    await eventually(isIdle).toBe(true);
+    expect(onChannel(stack, channelId)).toHaveLength(count);
+  }
+  await update(stack, id, 1, GOAL);
+  await after(0, 1);
+  await after(MINUTE_MS, 2);
+  const [goal, repeat] = onChannel(stack, channelId);
+  expect([repeat.headers['apns-priority'], repeat.body.aps]).toEqual(['5', { ...goal.body.aps, alert: undefined }]);
+
+  // The start has arrived by now, unless Apple keeps it for a phone that is offline.
+  await update(stack, id, 2);
+  await after(0, 3);
+  await after(10 * MINUTE_MS, 3);
+  await stack.call('POST', `live/${id}/end`, {});
+  await after(0, 4);
+  await after(MINUTE_MS, 5);
+  await after(HOUR_MS, 6);
+  await after(2 * HOUR_MS, 6);
+  expect(onChannel(stack, channelId).at(-1).body.aps).toMatchObject({ event: 'end', 'content-state': { score: 2 } });
+});
+
+test('an Android phone whose start was on its way during a round gets a round of its own', async () => {
+  const stack = await useStack({ at: '2027-03-01T22:00Z' });
+  const [awake, asleep] = devices('android', 2).map((phone) => ({ ...phone, topics: ['match'] }));
+  await stack.register([awake, { ...asleep, quietHours: { from: '21:00', to: '22:30' } }]);
+  const { id } = await start(stack);
+  await stack.until(id, ({ state }) => state === 'waiting');
+  stack.simulator.setFaults({ fcm: { latencyMs: 2000 } });
+  stack.moveClock('2027-03-01T22:30Z');
+  await eventually(() => cards(stack).has(asleep.token)).toBe(true);
+  stack.simulator.setFaults({});
+  await update(stack, id, 1);
+  await stack.finished(id);
+  await eventually(async () => (await stack.call('GET', `live/${id}`)).body.fanOut?.state).toBe('done');
+  stack.moveClock(MINUTE_MS);
+  const scores = ({ token }) =>
+    cards(stack)
+      .get(token)
+      .map(({ state }) => state.score);
+  await eventually(() => [awake, asleep].map(scores).join(' ')).toBe('0,1 0,1');
 });

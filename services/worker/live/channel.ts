@@ -1,12 +1,14 @@
 // Brings a live event's channel up to date, and deletes it in the end. One request is under way at a time, over all
 // nodes, and each carries the newest state: that is what keeps updates in order through retries and crashes.
 
+import type { Broadcast } from '../../../shared/domain/broadcasts/broadcast.ts';
 import { cardOf, LIVE_LINGER_MS } from '../../../shared/domain/broadcasts/live.ts';
 import { errorText } from '../../../shared/domain/common/errors.ts';
 import type { Service } from '../../../shared/providers/account.ts';
 import type { Publisher } from '../../../shared/providers/channels.ts';
 import { type ChannelProgress, type LiveRecord, writeChannel } from '../../../shared/store/live/events.ts';
 import type { WorkerNode } from '../node/node.ts';
+import { readRepeatAt } from './repeats.ts';
 
 /** Longer than a request can take, with the wait for its connection. */
 const LEASE_MS = 15_000;
@@ -39,17 +41,18 @@ export class ChannelKeeper {
 
   /**
    * Begins the request that is due, if one is, and calls `onDone` once its outcome is stored. Returns when to look
-   * again. Unless the event `isPublic`, its channel is sent nothing.
+   * again. Without a `start` that has begun, the channel is sent nothing.
    */
-  async advance(record: LiveRecord, isPublic: boolean, onDone: () => void): Promise<number> {
+  async advance(record: LiveRecord, start: Broadcast | undefined, onDone: () => void): Promise<number> {
     const { node } = this;
     const { event, channel } = record;
     if (!event.channelId || channel.isDeleted) return Infinity;
-    const now = node.now();
-    const deleteAt = event.endedAt ? event.endedAt + (isPublic ? LIVE_LINGER_MS : 0) : Infinity;
-    const isBehind = isPublic && channel.sequence < event.sequence;
+    const deleteAt = event.endedAt ? event.endedAt + (start ? LIVE_LINGER_MS : 0) : Infinity;
+    const isBehind = channel.sequence < event.sequence;
+    const sendAt = !start ? Infinity : isBehind ? 0 : await readRepeatAt(node.store, record, start);
+    const [dueAt, now] = [Math.min(sendAt, deleteAt), node.now()];
     if (!event.endedAt) this.publisherOf(event.app)?.warm();
-    if (now < deleteAt && !isBehind) return deleteAt;
+    if (now < dueAt) return dueAt;
     if (now < channel.busyUntil) return channel.busyUntil;
     if (now < deleteAt && node.pausedApps.includes(event.app)) return now + FIRST_RETRY_MS;
 
@@ -64,9 +67,10 @@ export class ChannelKeeper {
   private async publish({ event, channel }: LiveRecord): Promise<Result> {
     const card = cardOf(event);
     const alert = card.alert && card.alert.sequence > channel.sequence ? card.alert : undefined;
-    const outcome = await this.publisherOf(event.app)?.publish({ ...card, alert }, this.node.now());
+    const sentAt = this.node.now();
+    const outcome = await this.publisherOf(event.app)?.publish({ ...card, alert }, sentAt);
     if (!outcome) return { problem: NO_CREDENTIALS };
-    if (outcome.kind === 'sent') return { sequence: event.sequence };
+    if (outcome.kind === 'sent') return { sequence: event.sequence, sentAt };
     const problem = ('problem' in outcome && outcome.problem) || `APNs did not take the update (${outcome.reason}).`;
     return { problem, afterMs: 'afterMs' in outcome ? outcome.afterMs : 0 };
   }
@@ -79,13 +83,13 @@ export class ChannelKeeper {
 
   private async settle(leased: LiveRecord, request: Promise<Result>): Promise<void> {
     const { node } = this;
-    const { sequence, failures } = leased.channel;
+    const { sequence, sentAt, failures } = leased.channel;
     const result = await request.catch((error): Result => ({ problem: errorText(error) }));
     const { problem } = result;
     const backoffMs = Math.min(FIRST_RETRY_MS * 2 ** failures, LONGEST_RETRY_MS);
     const waitMs = Math.max(backoffMs, ('afterMs' in result && result.afterMs) || 0);
     const channel = problem
-      ? { sequence, busyUntil: node.now() + waitMs, failures: failures + 1, problem }
+      ? { sequence, sentAt, busyUntil: node.now() + waitMs, failures: failures + 1, problem }
       : { sequence, busyUntil: 0, failures: 0, ...result };
     if (problem && problem !== leased.channel.problem)
       node.log.warn({ app: leased.event.app, live: leased.event.id }, problem);

@@ -42,10 +42,10 @@ export class LiveEvents {
     const [record, start] = await Promise.all([readLive(store, ref), readBroadcast(store, ref.app, ref.id)]);
     if (!record) return;
     // Nothing leaves while the start can be undone, or waits for approval.
-    const isPublic = start !== undefined && hasStarted(start);
+    const begun = start && hasStarted(start) ? start : undefined;
     const times = [
-      await this.channels.advance(record, isPublic, () => this.wake(ref)),
-      isPublic ? await advanceRounds(store, record, start) : Infinity,
+      await this.channels.advance(record, begun, () => this.wake(ref)),
+      begun ? await advanceRounds(store, record, begun) : Infinity,
       await (record.event.endedAt ? this.clearUp(record, start) : this.endIfDue(record, start)),
     ];
     await scheduleLive(store, record, Math.min(...times));

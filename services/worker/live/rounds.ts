@@ -2,7 +2,12 @@
 // sends the newest state, and the next is for those whom it had passed. Starting afresh at each update would starve
 // the end of a large audience.
 import type { Broadcast } from '../../../shared/domain/broadcasts/broadcast.ts';
-import { FAN_OUT_PLATFORMS, LIVE_LIFE_MS, type LiveEvent } from '../../../shared/domain/broadcasts/live.ts';
+import {
+  FAN_OUT_PLATFORMS,
+  LIVE_ARRIVAL_MS,
+  LIVE_LIFE_MS,
+  type LiveEvent,
+} from '../../../shared/domain/broadcasts/live.ts';
 import { isRunning } from '../../../shared/domain/broadcasts/phase.ts';
 import { SECOND_MS } from '../../../shared/domain/common/clock.ts';
 import { digest } from '../../../shared/domain/common/digest.ts';
@@ -20,27 +25,27 @@ const fansOut = (platform: string): boolean => (FAN_OUT_PLATFORMS as string[]).i
 async function readProgress(
   store: Store,
   broadcast: Broadcast,
-): Promise<{ isScanned: boolean; isOver: boolean; progress: number }> {
+): Promise<{ isScanned: boolean; isOver: boolean; progress: number; sent: number }> {
   const ledgers = Object.entries(await readLedgers(store, broadcast)).filter(([platform]) => fansOut(platform));
   const total: Ledger = sumLedgers(ledgers.map(([, ledger]) => ledger));
   const { started, scanned = 0, maxId = 0 } = total;
-  const { matched, pending } = countsOf(total);
+  const { matched, pending, sent } = countsOf(total);
   const isScanned =
     Boolean(broadcast.finishedAt) || (started === ledgers.length * store.shards.length && scanned >= maxId);
-  return { isScanned, isOver: isScanned && pending === 0, progress: scanned + matched - pending };
+  return { isScanned, isOver: isScanned && pending === 0, progress: scanned + matched - pending, sent };
 }
 
 /**
  * A round goes to the start's audience as it is now, which takes in those who have joined since, but not to those
  * from whom the start was withheld. Until the start's scan has found all of those, it goes only where the start did.
  */
-function roundOf(event: LiveEvent, start: Broadcast, isStartScanned: boolean, now: number): Broadcast {
+function roundOf(event: LiveEvent, start: Broadcast, isStartScanned: boolean, starts: number, now: number): Broadcast {
   const { app, id, sequence } = event;
   const whom = isStartScanned
     ? { except: { group: 'withheld' as const, ids: [id] } }
     : { only: { group: 'received' as const, ids: [id] } };
   return {
-    id: digest('live', app, id, String(sequence)),
+    id: digest('live', app, id, String(sequence), String(starts)),
     app,
     live: { event: id, isUpdate: true },
     audience: { ...start.audience, ...whom },
@@ -61,7 +66,13 @@ function roundOf(event: LiveEvent, start: Broadcast, isStartScanned: boolean, no
 /** Begins the next round if it is time. Returns when to look again. */
 export async function advanceRounds(store: Store, record: LiveRecord, start: Broadcast): Promise<number> {
   const { event, round } = record;
-  if (round.sequence === event.sequence || !start.platforms.some(fansOut)) return Infinity;
+  if (event.sequence === 0 || !start.platforms.some(fansOut)) return Infinity;
+  const ofStart = await readProgress(store, start);
+  // A start that was on its way may have had an older state. Another round is for those, and skips all the rest.
+  const hasNewStarts = ofStart.isOver && ofStart.sent !== round.starts;
+  if (round.sequence === event.sequence && !hasNewStarts) {
+    return start.finishedAt ? Infinity : store.clock.now() + LIVE_ARRIVAL_MS;
+  }
   const current = round.id === start.id ? start : await readBroadcast(store, event.app, round.id);
   const now = store.clock.now();
   if (current && !current.finishedAt) {
@@ -70,9 +81,9 @@ export async function advanceRounds(store: Store, record: LiveRecord, start: Bro
     if (!isOver && hasMoved) await writeRound(store, record, { ...round, progress, progressAt: now });
     if (!isOver && (hasMoved || now - round.progressAt < STALLED_MS)) return now + LOOK_MS;
   }
-  const fired = roundOf(event, start, (await readProgress(store, start)).isScanned, now);
+  const fired = roundOf(event, start, ofStart.isScanned, ofStart.sent, now);
   const cancelled = current && current !== start && isRunning(current) ? current : undefined;
-  const next = { id: fired.id, sequence: event.sequence, progress: 0, progressAt: now };
+  const next = { id: fired.id, sequence: event.sequence, progress: 0, progressAt: now, starts: ofStart.sent };
   await writeRound(store, record, next, { fired, cancelled });
   return now;
 }

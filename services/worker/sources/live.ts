@@ -4,8 +4,8 @@
 import type { Place } from '../../../shared/domain/audiences/selection.ts';
 import type { Broadcast } from '../../../shared/domain/broadcasts/broadcast.ts';
 import type { Decision } from '../../../shared/domain/broadcasts/decision.ts';
-import { cardOf } from '../../../shared/domain/broadcasts/live.ts';
-import { HOUR_MS, SECOND_MS } from '../../../shared/domain/common/clock.ts';
+import { cardOf, LIVE_FRESH_MS } from '../../../shared/domain/broadcasts/live.ts';
+import { SECOND_MS } from '../../../shared/domain/common/clock.ts';
 import { startTokenIn } from '../../../shared/domain/packed/rows.ts';
 import type { Lane } from '../../../shared/store/keys.ts';
 import { readLive } from '../../../shared/store/live/events.ts';
@@ -16,8 +16,6 @@ import { BroadcastSource } from './broadcast.ts';
 import type { Item, Reading } from './source.ts';
 
 const CANCELLED: Decision = { action: 'end', field: 'cancelled' };
-/** How long a state is worth keeping: by a provider for a phone that is offline, and in the marks of a round. */
-const FRESH_MS = HOUR_MS;
 
 export class LiveSource extends BroadcastSource {
   private readonly live: NonNullable<Broadcast['live']>;
@@ -26,7 +24,7 @@ export class LiveSource extends BroadcastSource {
     super(node, record);
     this.live = live;
     if (!live.isUpdate) return;
-    this.keepMs = FRESH_MS;
+    this.keepMs = LIVE_FRESH_MS;
     // Rounds can follow each other for hours, so they go behind all other work, however long ago that was fired.
     this.rank = 0;
   }
@@ -43,7 +41,7 @@ export class LiveSource extends BroadcastSource {
     const envelope = {
       ...usual,
       live: cardOf(event, !isUpdate),
-      ttlSeconds: event.endedAt ? usual.ttlSeconds : FRESH_MS / SECOND_MS,
+      ttlSeconds: event.endedAt ? usual.ttlSeconds : LIVE_FRESH_MS / SECOND_MS,
       // An iPhone is sent the start and nothing more.
       isOrdered: lane.tube !== 'ios',
       stateAt: event.updatedAt,

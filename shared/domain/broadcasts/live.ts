@@ -12,6 +12,10 @@ import { broadcastSchema } from './requests.ts';
 export const LIVE_LIFE_MS = 8 * HOUR_MS;
 /** An ended activity stays on the lock screen for at most this long, and so does its channel. */
 export const LIVE_LINGER_MS = 4 * HOUR_MS;
+/** How long a state is worth keeping: by a provider for a phone that is offline, and in the marks of a round. */
+export const LIVE_FRESH_MS = HOUR_MS;
+/** A phone that is online has begun to show the card this long after its start was sent. */
+export const LIVE_ARRIVAL_MS = 15 * SECOND_MS;
 /** These have no channel, so each phone is sent each update. */
 export const FAN_OUT_PLATFORMS: Platform[] = ['android', 'huawei'];
 

@@ -15,8 +15,9 @@ const DUE_PER_READ = 100;
 export type LiveRef = Pick<LiveEvent, 'app' | 'id'>;
 
 export interface ChannelProgress {
-  /** The last update that Apple has accepted. */
+  /** The last update that Apple has accepted, and when it was last sent. */
   sequence: number;
+  sentAt?: number;
   /** No request may begin before this: one is under way, or the last one failed. */
   busyUntil: number;
   failures: number;
@@ -32,6 +33,8 @@ export interface Round {
   /** How much it had done when that was last seen to change, and when that was. */
   progress: number;
   progressAt: number;
+  /** How many phones had been sent the start when the round began. It may pass over those who were sent it later. */
+  starts?: number;
 }
 
 export interface LiveRecord {
