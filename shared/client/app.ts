@@ -143,8 +143,10 @@ export class AppClient {
     return this.call('GET', segment(name), options);
   }
 
-  saveSegment(name: string, filter: Filter, options?: CallOptions): Promise<Segment> {
-    return this.call('PUT', segment(name), { ...options, json: { filter } });
+  /** With the `revision` that you read, or 0 for a new name, it overwrites nobody's change. */
+  saveSegment(name: string, filter: Filter, options: CallOptions & { revision?: number } = {}): Promise<Segment> {
+    const { revision, ...rest } = options;
+    return this.call('PUT', segment(name), { ...rest, json: { filter, revision } });
   }
 
   deleteSegment(name: string, options?: CallOptions): Promise<void> {

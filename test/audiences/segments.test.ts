@@ -102,6 +102,18 @@ test('segments may use each other, but not in a circle, past the limits, or afte
   ).toContain('cannot be saved');
 });
 
+test('of two saves from one revision, the second is refused, and a repeat of the first is not', async () => {
+  const put = (topic, revision) => stack.call('PUT', 'segments/shared', { filter: { topics: [topic] }, revision });
+  expect([(await put('news', 0)).body.revision, (await put('sport', 0)).status]).toEqual([1, 409]);
+  const replies = await Promise.all([put('a', 1), put('b', 1)]);
+  expect(replies.map(({ status }) => status).sort()).toEqual([200, 409]);
+  const kept = replies.find(({ status }) => status === 200).body;
+  expect((await put(kept.filter.topics[0], 1)).body).toEqual({ ...kept, revision: 2 });
+  expect((await put('c')).body.revision).toBe(3);
+  await stack.call('DELETE', 'segments/shared');
+  expect((await put('d', 3)).body.detail).toContain('deleted');
+});
+
 test('nested filters choose variants, and can ask about an earlier broadcast', async () => {
   const first = await stack.fire({ audience: { any: [{ topics: ['sport'] }, { userIds: ['u3', 'u9'] }] } });
   expect((await stack.finished(first)).counts).toMatchObject({ matched: 5, sent: 5 });

@@ -245,6 +245,30 @@ test("an editor's large occurrence waits for approval, and again after its text 
   expect(got()['london news']).toBe('Second');
 });
 
+test("an editor who changes a segment becomes an author of the server's schedules that use it", async () => {
+  const { stack, schedules, history, at, got } = await desk({
+    apps: (settings) => ({ news: { ...settings, approval: { above: 2 } } }),
+  });
+  const [server, editor] = [(await makeKey(stack, 'server')).headers, (await makeKey(stack, 'editor')).headers];
+  const save = (name, filter, as) => stack.call('PUT', `segments/${name}`, { filter }, as);
+  await save('inner', { topics: ['news'] }, editor);
+  await save('outer', { segment: 'inner' }, server);
+  await stack.call('PUT', 'schedules/daily', request('UTC', { audience: { segment: 'outer' } }), server);
+  await save('inner', { topics: ['news'] }, editor);
+  await save('unused', { topics: ['sport'] }, editor);
+  await at('11T07:00');
+  expect(await history()).toMatchObject([{ counts: { sent: 3 } }]);
+
+  await save('inner', { topics: ['news', 'sport'] }, editor);
+  await at('12T06:00');
+  const [{ id, state }] = (await schedules.read('daily')).occurrences;
+  await at('12T07:00');
+  expect([state, got()['london sport']]).toEqual(['review', undefined]);
+  const approve = async (as) => (await stack.call('POST', `broadcasts/${id}/approve`, { revision: 0 }, as)).status;
+  expect([await approve(editor), await approve({})]).toEqual([403, 200]);
+  expect((await stack.finished(id)).counts.sent).toBe(6);
+});
+
 test("bad requests, stale edits and another desk's schedules are refused", async () => {
   const { stack, schedules } = await desk({ workers: 0 });
   await schedules.save('daily', { ...request('UTC'), revision: 0 });

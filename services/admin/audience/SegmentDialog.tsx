@@ -15,19 +15,25 @@ interface Props {
   /** The segment to change. Without it, a new one is made. */
   name?: string;
   filter?: Filter;
+  revision?: number;
   onClose(): void;
 }
 
-export function SegmentDialog({ name: savedName, filter, onClose }: Props): ReactNode {
-  const { api } = useScope();
+export function SegmentDialog({ name: savedName, filter, revision = 0, onClose }: Props): ReactNode {
+  const { api, app } = useScope();
   const [typedName, setName] = useState('');
   const [group, setGroup] = useState(filter ? groupOf(filter) : NO_CONDITIONS);
+  // The page may learn of a colleague's change while this is open.
+  const [seen] = useState(revision);
   const name = savedName ?? typedName.trim();
   const segments = useSegments().data;
   const isTaken = !savedName && segments?.some((segment) => segment.name === name);
   const audience = isFinished(group) ? filterFrom(group) : undefined;
   const size = useCount('new segment', audience && { audience }, api.rehearse.bind(api));
-  const { mutate, isPending, error } = useAction(() => api.saveSegment(name, filterFrom(group)), onClose);
+  const { mutate, isPending, error } = useAction(
+    () => api.saveSegment(name, filterFrom(group), { revision: seen }),
+    onClose,
+  );
   const isReady = Boolean(audience && name && segments && !isTaken);
   const waiting = group.conditions.length === 0 ? 'Add a condition.' : !audience ? UNFINISHED : 'Counting…';
   return (
@@ -49,7 +55,11 @@ export function SegmentDialog({ name: savedName, filter, onClose }: Props): Reac
       }
     >
       {savedName ? (
-        <p className="hint">Pushes that are already fired or scheduled keep the audience that they have.</p>
+        <p className="hint">
+          Pushes that are already fired or scheduled keep the audience that they have.
+          {app.approval &&
+            ' A recurring send that uses this segment will count as yours, so it may need approval each time.'}
+        </p>
       ) : (
         <TextField
           label="Name of the segment"

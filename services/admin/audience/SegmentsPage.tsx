@@ -25,13 +25,13 @@ function Size({ name }: Segment): ReactNode {
   return data ? countedDevices(data) : <span className="muted">{error ? 'Not counted' : 'Counting…'}</span>;
 }
 
-function Controls({ name, filter }: Segment): ReactNode {
+function Controls({ name, filter, revision }: Segment): ReactNode {
   const { api } = useScope();
   return (
     <div className="row end">
       <DialogButton
         aria-label={`Change ${name}`}
-        dialog={(onClose) => <SegmentDialog {...{ name, filter, onClose }} />}
+        dialog={(onClose) => <SegmentDialog {...{ name, filter, revision, onClose }} />}
       >
         Change
       </DialogButton>

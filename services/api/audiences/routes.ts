@@ -14,7 +14,7 @@ import { LARGE_BODY_BYTES } from '../http/input.ts';
 import { whileConnected } from '../http/server.ts';
 import type { Context } from '../operations/context.ts';
 import { rehearse } from '../operations/sending/rehearse.ts';
-import { APP, estimateQuery, NO_CONTENT } from '../routes/shapes.ts';
+import { APP, estimateQuery, NO_CONTENT, senderOf } from '../routes/shapes.ts';
 import { removeSegment, requireSegment, saveSegment, withUserIds } from './segments.ts';
 import { suggest } from './suggestions.ts';
 
@@ -46,10 +46,10 @@ export function audienceRoutes(api: Api, context: Context): void {
       body: segmentRequestSchema,
       response: { 200: segmentSchema },
     },
-    async handler({ app, caller, params: { name }, body: { filter } }) {
-      const segment = await saveSegment(context, app, { name, filter, updatedBy: caller.name });
+    async handler({ app, caller, params: { name }, body }) {
+      const segment = await saveSegment(context, app, name, body, senderOf({ caller }));
       await audit(context, caller, { action: 'segment.save', apps: [app.name], target: name, summary: name });
-      return { ...segment, filter };
+      return { ...segment, filter: body.filter };
     },
   });
 

@@ -6,15 +6,28 @@ import {
   expandSegments,
   MAX_SEGMENTS,
   type Segment,
+  type SegmentRequest,
   segmentsIn,
+  segmentsUsedBy,
 } from '../../../shared/domain/audiences/segment.ts';
 import { iso } from '../../../shared/domain/common/clock.ts';
 import { errorText, invalidField, SalvoError } from '../../../shared/domain/common/errors.ts';
+import { isSame } from '../../../shared/domain/schedules/occurrences.ts';
 import { filtersIn } from '../../../shared/domain/schedules/schedule.ts';
-import { deleteSegment, readSegment, readSegments, writeSegment } from '../../../shared/store/audiences/segments.ts';
+import {
+  deleteSegment,
+  readSegment,
+  readSegments,
+  stageSegment,
+  storedFilter,
+} from '../../../shared/store/audiences/segments.ts';
 import { readUserList } from '../../../shared/store/audiences/user-lists.ts';
-import { readSchedules } from '../../../shared/store/broadcasts/schedules.ts';
+import { readSchedules, stageSchedule } from '../../../shared/store/broadcasts/schedules.ts';
+import { Transaction } from '../../../shared/store/redis/transaction.ts';
 import type { Context } from '../operations/context.ts';
+import { assertRevision } from '../operations/revision.ts';
+import type { Sender } from '../operations/sending/fire.ts';
+import { authorsOf } from '../schedules/authors.ts';
 
 export async function requireSegment({ store }: Context, app: App, name: string): Promise<Segment> {
   const segment = await readSegment(store, app.name, name);
@@ -31,14 +44,9 @@ export async function withUserIds(context: Context, app: App, whole: Filter): Pr
   return userIds.length > 0 ? { ...rest, userIds } : { ...rest, userList: { ...userList, count: 0 } };
 }
 
-export async function saveSegment(
-  { store }: Context,
-  app: App,
-  { name, filter, updatedBy }: Omit<Segment, 'updatedAt'>,
-): Promise<Segment> {
-  assertLasting(filter);
-  const filters = new Map((await readSegments(store, app.name)).map((saved) => [saved.name, saved.filter]));
-  if (filters.set(name, filter).size > MAX_SEGMENTS) {
+/** Refuses a segment that is one too many, or that cannot be written out, alone or inside another. */
+async function assertUsable(name: string, filters: Map<string, Filter>): Promise<void> {
+  if (filters.size > MAX_SEGMENTS) {
     throw invalidField('name', `an app may have at most ${MAX_SEGMENTS} segments; delete one first`);
   }
   const expand = (segment: string): Promise<Filter> => expandSegments({ segment }, async (one) => filters.get(one));
@@ -49,7 +57,41 @@ export async function saveSegment(
       throw invalidField('filter', `it would break the segment ${JSON.stringify(other)} (${errorText(error)})`);
     });
   }
-  return writeSegment(store, app.name, { name, filter, updatedBy, updatedAt: iso(store.clock.now()) });
+}
+
+export async function saveSegment(
+  context: Context,
+  app: App,
+  name: string,
+  { filter, revision }: SegmentRequest,
+  { firedBy: updatedBy, authors }: Sender,
+): Promise<Segment> {
+  const { store } = context;
+  assertLasting(filter);
+  for (;;) {
+    const segments = await readSegments(store, app.name);
+    const before = segments.find((saved) => saved.name === name);
+    if (before && isSame(before.filter, filter)) return before;
+    assertRevision('segment', name, before, revision);
+    const filters = new Map(segments.map((saved) => [saved.name, saved.filter])).set(name, filter);
+    await assertUsable(name, filters);
+    const now = store.clock.now();
+    const segment = {
+      name,
+      filter: await storedFilter(store, app.name, name, filter),
+      revision: (before?.revision ?? 0) + 1,
+      updatedBy,
+      updatedAt: iso(now),
+    };
+    const step = stageSegment(new Transaction(), app.name, name, before, segment);
+    // To change a segment is to change the audience of each schedule that uses it, which needs the same approval.
+    for (const schedule of authors.length > 0 ? await readSchedules(store, app.name) : []) {
+      if (!segmentsUsedBy(filtersIn(schedule.broadcast), filters).has(name)) continue;
+      const signed = { ...schedule, authors: authorsOf(schedule, authors) };
+      stageSchedule(step, schedule, schedule, signed, schedule.paused ? undefined : now);
+    }
+    if (await step.commit(store.redis, 'new-work')) return segment;
+  }
 }
 
 /** False if there was none. */

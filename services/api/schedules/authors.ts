@@ -6,9 +6,9 @@ import type { Schedule } from '../../../shared/domain/schedules/schedule.ts';
 
 type Authorship = Pick<Schedule, 'authors' | 'savers' | 'writers'>;
 
-/** Those whose words it still has, whoever saved it last, and whoever has resumed it last since then. */
-export function authorsOf({ writers, savers }: Omit<Authorship, 'authors'>, resumers: Author[] = []): Author[] {
-  return joinAuthors(...Object.values(writers), savers, resumers);
+/** Those whose words it still has, whoever saved it last, and whoever has since last resumed it or changed one of its segments. */
+export function authorsOf({ writers, savers }: Omit<Authorship, 'authors'>, latest: Author[] = []): Author[] {
+  return joinAuthors(...Object.values(writers), savers, latest);
 }
 
 /** A server key is no author, and takes nobody's place unless it replaces all the words. */

@@ -24,6 +24,7 @@ import {
 } from '../../../shared/store/broadcasts/schedules.ts';
 import { Transaction } from '../../../shared/store/redis/transaction.ts';
 import type { Context } from '../operations/context.ts';
+import { assertRevision } from '../operations/revision.ts';
 import type { Sender } from '../operations/sending/fire.ts';
 import { authorshipAfterSave, authorsOf } from './authors.ts';
 import { followChange } from './recall.ts';
@@ -86,17 +87,6 @@ async function checked(context: Context, app: App, name: string, broadcast: Recu
   return stored;
 }
 
-function assertRevision(name: string, before: Schedule | undefined, seen: number | undefined): void {
-  if (seen === undefined || seen === (before?.revision ?? 0)) return;
-  if (!before) throw new SalvoError('conflict', 'This schedule has been deleted since you read it.');
-  if (seen === 0)
-    throw new SalvoError('conflict', `A schedule is named ${JSON.stringify(name)} already. Choose another name.`);
-  throw new SalvoError(
-    'conflict',
-    `${before.updatedBy} has changed this schedule since you read it. Read it again, and redo your change.`,
-  );
-}
-
 export async function saveSchedule(
   context: Context,
   app: App,
@@ -108,7 +98,7 @@ export async function saveSchedule(
   return changeSchedule(context, app, name, async (before, now): Promise<Schedule> => {
     const fields = { cron, timezone, broadcast, paused: request.paused ?? before?.paused ?? false };
     if (before && isSame(before, { ...before, ...fields })) return before;
-    assertRevision(name, before, revision);
+    assertRevision('schedule', name, before, revision);
     const signed = { ...fields, updatedBy, ...authorshipAfterSave(before, broadcast.message, authors) };
     if (before) return revised(before, signed, now);
     if ((await countSchedules(context.store, app.name)) >= MAX_SCHEDULES) {

@@ -38,12 +38,13 @@ async function show(name: string, options: AppOptions): Promise<void> {
 
 async function save(name: string, file: string | undefined, options: AppOptions): Promise<void> {
   const read = file ? await readJson(file) : undefined;
-  // What `show --json` printed can be saved again.
+  // What `show --json` printed can be saved again, unless the segment has changed since.
   const given = filterOfFlags(read?.filter ?? read, { ...options });
   if (!given) throw invalidField('filter', 'give a JSON file, --filter, or a flag such as --topic sport');
-  const { filter } = parseInput(segmentRequestSchema, { filter: given });
+  const seen = read?.name === name ? read.revision : undefined;
+  const { filter, revision } = parseInput(segmentRequestSchema, { filter: given, revision: seen });
   const app = await connectApp(options);
-  const segment = await app.saveSegment(name, filter);
+  const segment = await app.saveSegment(name, filter, { revision });
   print(options, { ...segment, ...(await app.segmentSize(name, { estimate: true })) }, describeSegment);
 }
 

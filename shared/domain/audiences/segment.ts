@@ -17,11 +17,16 @@ export const MAX_SEGMENTS = 500;
 /** As JSON, without its user ids. */
 export const MAX_SEGMENT_BYTES = 64 * 1024;
 
-export const segmentRequestSchema = z.strictObject({ filter: filterSchema });
+export const segmentRequestSchema = z.strictObject({
+  filter: filterSchema,
+  revision: z.int().min(0).optional().describe('The `revision` that you read, or 0 for a new name. Otherwise 409.'),
+});
+export type SegmentRequest = z.output<typeof segmentRequestSchema>;
 
 export const segmentSchema = z.object({
   name: z.string(),
   filter: filterSchema,
+  revision: z.number().describe('Rises with each change.'),
   updatedAt: z.string(),
   updatedBy: z.string(),
 });
@@ -45,6 +50,13 @@ export type Suggestions = z.infer<typeof suggestionsSchema>;
 
 export function segmentsIn(filter: Filter): string[] {
   return partsOf(filter).flatMap(({ segment }) => segment ?? []);
+}
+
+/** The segments that these filters name, and those that they use in turn. */
+export function segmentsUsedBy(filters: Filter[], saved: Map<string, Filter>): Set<string> {
+  const names = new Set(filters.flatMap(segmentsIn));
+  for (const name of names) for (const inner of segmentsIn(saved.get(name) ?? {})) names.add(inner);
+  return names;
 }
 
 /** Refuses what cannot be saved for later use, in a segment or a schedule. */

@@ -1,5 +1,6 @@
 // An app's segments lie in one hash. Their user ids are lists apart, which erasing a user reaches.
 
+import type { Filter } from '../../domain/audiences/audience.ts';
 import { expandSegments, MAX_SEGMENT_BYTES, type Segment } from '../../domain/audiences/segment.ts';
 import { type Source, withFilters } from '../../domain/broadcasts/decision.ts';
 import { digest } from '../../domain/common/digest.ts';
@@ -27,30 +28,35 @@ export function resolveSegments<Item extends Source>(db: Database, app: string, 
   return withFilters(source, (filter) => expandSegments(filter, read));
 }
 
-/** Stores or removes a segment together with its lists, and says whether there was one before. */
-async function replace(db: Database, app: string, name: string, next: Segment | undefined): Promise<boolean> {
-  const [key, kept] = [keys.segments(app), next ? listsIn(next.filter) : []];
+/** Adds the writes that turn `before` into `after`, with their lists, to a step that fails if `before` is out of date. */
+export function stageSegment(
+  step: Transaction,
+  app: string,
+  name: string,
+  before: Segment | undefined,
+  after: Segment | undefined,
+): Transaction {
+  const [key, kept] = [keys.segments(app), after ? listsIn(after.filter) : []];
+  step.expect('HGET', key, name, before && JSON.stringify(before));
+  for (const id of before ? listsIn(before.filter) : []) if (!kept.includes(id)) deleteUserList(step, app, id);
+  for (const id of kept) keepUserList(step, app, id);
+  return after ? step.add('HSET', key, name, JSON.stringify(after)) : step.add('HDEL', key, name);
+}
+
+/** A segment's filter as it is stored. Its user ids go into lists, which expire unless the segment is stored too. */
+export async function storedFilter(db: Database, app: string, name: string, given: Filter): Promise<Filter> {
+  for (const id of listsIn(given)) await assertUserList(db, app, id);
+  const filter = await filterApart(db, app, `segment-${digest(name)}`, given);
+  if (Buffer.byteLength(JSON.stringify(filter)) <= MAX_SEGMENT_BYTES) return filter;
+  throw invalidField('filter', `a segment may take at most ${MAX_SEGMENT_BYTES / 1024} KiB, apart from its user ids`);
+}
+
+/** False if there was none. */
+export async function deleteSegment(db: Database, app: string, name: string): Promise<boolean> {
   for (;;) {
-    const old = await db.redis.hget(key, name);
-    const step = new Transaction().expect('HGET', key, name, old);
-    for (const id of old ? listsIn(JSON.parse(old).filter) : []) if (!kept.includes(id)) deleteUserList(step, app, id);
-    for (const id of kept) keepUserList(step, app, id);
-    if (next) step.add('HSET', key, name, JSON.stringify(next));
-    else step.add('HDEL', key, name);
-    if (await step.commit(db.redis, next ? 'new-work' : 'running-work')) return old !== null;
+    const before = await readSegment(db, app, name);
+    if (!before) return false;
+    if (await stageSegment(new Transaction(), app, name, before, undefined).commit(db.redis, 'running-work'))
+      return true;
   }
-}
-
-export async function writeSegment(db: Database, app: string, segment: Segment): Promise<Segment> {
-  for (const id of listsIn(segment.filter)) await assertUserList(db, app, id);
-  const filter = await filterApart(db, app, `segment-${digest(segment.name)}`, segment.filter);
-  if (Buffer.byteLength(JSON.stringify(filter)) > MAX_SEGMENT_BYTES) {
-    throw invalidField('filter', `a segment may take at most ${MAX_SEGMENT_BYTES / 1024} KiB, apart from its user ids`);
-  }
-  await replace(db, app, segment.name, { ...segment, filter });
-  return { ...segment, filter };
-}
-
-export function deleteSegment(db: Database, app: string, name: string): Promise<boolean> {
-  return replace(db, app, name, undefined);
 }
