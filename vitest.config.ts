@@ -1,13 +1,31 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { defineConfig } from 'vitest/config';
+
+/** The sign of a file that changes its whole process: by a spy, fake timers, a variable or a patch of Node. */
+const CHANGES_PROCESS = /\bvi\.|\buseProxy\b|\/(lean-bind|young-tables)\.ts/;
+
+const ALL = 'test/**/*.test.ts';
+
+const isolated = readdirSync('test', { recursive: true, encoding: 'utf8' })
+  .map((name) => join('test', name))
+  .filter((file) => file.endsWith('.test.ts') && CHANGES_PROCESS.test(readFileSync(file, 'utf8')));
+
+const common = {
+  testTimeout: 60_000,
+  hookTimeout: 60_000,
+  expect: { poll: { timeout: 30_000, interval: 20 } },
+};
 
 export default defineConfig({
   test: {
-    include: ['test/**/*.test.ts'],
     globalSetup: ['test/support/global-setup.ts'],
-    testTimeout: 60_000,
-    hookTimeout: 60_000,
     // One more than CI's cores, since many tests wait for a timer or a provider.
     maxWorkers: 3,
-    expect: { poll: { timeout: 30_000, interval: 20 } },
+    projects: [
+      { test: { ...common, name: 'isolated', include: isolated } },
+      // Loading Salvo costs more than most files' tests do, so each worker does it once.
+      { test: { ...common, name: 'shared', include: [ALL], exclude: isolated, isolate: false } },
+    ],
   },
 });
