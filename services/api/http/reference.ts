@@ -31,9 +31,12 @@ const schemaRegistry = z
 
 const TAGS = {
   Subscribers: 'The devices that get pushes.',
+  Users: 'The people who are signed in on devices, with their attributes.',
   Schedules: 'Broadcasts that recur.',
   Audiences: 'Saved segments, and help with writing filters.',
   Sending: 'Broadcasts and personal pushes.',
+  'Personal pushes': 'What became of pushes to single users or tokens.',
+  'Live events': 'Cards on the lock screen that change in place.',
   Control: 'Stopping and correcting what was fired.',
   Approval: 'A second person for every large broadcast.',
   Drafts: 'Broadcasts that have yet to be fired, shared with colleagues and a CMS.',
