@@ -22,11 +22,11 @@ const EXPLANATIONS: [codes: RegExp, words: string][] = [
     'The push service had an outage.',
   ],
   [
-    /ProviderToken$|KeyIdInToken$|Certificate|^(BadTopic|MissingTopic|TopicDisallowed|Forbidden|BadJwtToken|BadAuthorizationHeader|THIRD_PARTY_AUTH_ERROR|Http40[13]|8020000[13]|80300002|80300011|80600003)$/,
+    /ProviderToken$|Key(Id)?InToken$|Certificate|^(BadTopic|MissingTopic|TopicDisallowed|Forbidden|BadJwtToken|BadAuthorizationHeader|THIRD_PARTY_AUTH_ERROR|Http40[13]|8020000[13]|80300002|80600003)$/,
     "The push service did not accept the app's credentials. Tell whoever runs Salvo.",
   ],
   [
-    /^(Bad(CollapseId|ExpirationDate|MessageId|Priority|Ttl|Urgency|WebPush\w+)|InvalidPushType|PayloadEmpty|DuplicateHeaders|Http400|801000\d\d|80300010)$/,
+    /^(Bad(CollapseId|ExpirationDate|MessageId|Priority|Ttl|Urgency|WebPush\w+)|InvalidPushType|PayloadEmpty|DuplicateHeaders|Http400|801000\d\d|8030001[01])$/,
     'The push service refused the message.',
   ],
 ];
