@@ -44,17 +44,18 @@ test('a request shows on any page, is approved in two taps, and a late edit has 
   expect(countTitles(stack)).toEqual({ 'Rates cut to 2%': 20 });
 });
 
-test('a reviewer sees every link and that caps are ignored, with the push in sight among other requests', async () => {
+test('a reviewer sees every link and override, and that caps are ignored, with the push in sight among other requests', async () => {
   const { stack, phone } = await openDesk({ approval: { above: 1 }, caps: [{ max: 5, hours: 24 }] });
   const message = {
     title: 'Rates cut',
     actions: [{ id: 'read', title: 'Read', url: 'https://example.com/button' }],
     variants: [{ share: 50, locales: { de: { url: 'https://example.com/version' } } }],
+    huawei: { android: { notification: { title: 'Raw words' } } },
   };
   await stack.call('POST', 'broadcasts', { audience: 'all', message: { title: 'Another' } });
   const { id } = (await stack.call('POST', 'broadcasts', { audience: 'all', message, caps: 'ignore' })).body;
   await phone.goto(`${stack.url}/#/news/history/${id}`);
-  for (const text of ['Another', 'example.com/button', 'example.com/version', 'Ignored'])
+  for (const text of ['Another', 'example.com/button', 'example.com/version', 'Raw words', 'Ignored'])
     await shows(main(phone), text);
   const [push, bar] = await Promise.all(
     [field(phone, 'iOS preview').getByText('Rates cut').first(), field(phone, 'Approval')].map((one) =>

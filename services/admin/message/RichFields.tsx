@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Message } from '../../../shared/client/index.ts';
+import { OVERRIDE_FIELDS } from '../../../shared/domain/messages/message.ts';
 import { Button } from '../ui/Button.tsx';
 import { type Options, SelectField, TextField } from '../ui/Field.tsx';
 import { Notice } from '../ui/Notice.tsx';
@@ -22,7 +23,7 @@ const LEVELS: Options = [
 ];
 
 /** A reused broadcast may have these. The panel has no fields for them, so it says that they are there. */
-const API_ONLY = ['data', 'silent', 'priority', 'collapseId', 'apns', 'fcm', 'huawei'] as const;
+const API_ONLY = ['data', 'silent', 'priority', 'collapseId', ...OVERRIDE_FIELDS] as const;
 
 export function RichFields({ message, onChange }: { message: Message; onChange(message: Message): void }): ReactNode {
   const change = (fields: Message): void => onChange({ ...message, ...fields });

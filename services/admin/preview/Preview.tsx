@@ -2,9 +2,13 @@ import { type ReactNode, useState } from 'react';
 import type { Message, Platform, Target, Variant } from '../../../shared/client/index.ts';
 import { PLATFORMS } from '../../../shared/domain/common/fields.ts';
 import { imageFor, PLATFORM_FACTS } from '../../../shared/domain/common/platforms.ts';
-import { DEFAULT_VARIANT, sharesCoverAll, variantName } from '../../../shared/domain/messages/message.ts';
+import {
+  DEFAULT_VARIANT,
+  OVERRIDE_FIELDS,
+  sharesCoverAll,
+  variantName,
+} from '../../../shared/domain/messages/message.ts';
 import { filledFor, NOBODY } from '../../../shared/domain/messages/placeholders.ts';
-import { abilitiesOf } from '../api/roles.ts';
 import { useScope } from '../api/scope.ts';
 import { useLiveAnswer } from '../api/use-live-answer.ts';
 import { hasBraces, tidy, type Wording, wordsFor } from '../message/wording.ts';
@@ -25,7 +29,7 @@ function sentTo(platform: Platform, { subtitle, image, ...words }: Wording): Wor
 
 /** The lock screen of each platform, with every version of the message on it. */
 export function Preview({ message, locale }: { message: Message; locale: string }): ReactNode {
-  const { app, api, session } = useScope();
+  const { app, api, may } = useScope();
   const [platform, setPlatform] = useState<Platform>('ios');
   const offered = PLATFORMS.filter((one) => one === 'ios' || one === 'android' || app.platforms.includes(one));
   const { variants = [] } = message;
@@ -60,7 +64,7 @@ export function Preview({ message, locale }: { message: Message; locale: string 
           return <Push key={name} wording={shown(variant)} when={`version ${name}`} />;
         })}
       </Phone>
-      {isPersonal && abilitiesOf(session).fire && <ReaderPicker {...{ reader, preview }} onPick={setReader} />}
+      {isPersonal && may.fire && <ReaderPicker {...{ reader, preview }} onPick={setReader} />}
       {platform !== 'web' && sent.some(([written]) => written?.actions) && (
         <p className="hint centred">On {platformName(platform)}, the buttons appear if the app shows them.</p>
       )}
@@ -69,7 +73,7 @@ export function Preview({ message, locale }: { message: Message; locale: string 
           {platformName(platform)} does not get this {anyOf(dropped)}.
         </p>
       )}
-      {(message.apns || message.fcm) && (
+      {OVERRIDE_FIELDS.some((field) => message[field]) && (
         <p className="hint centred">Settings made through the API may change what phones show.</p>
       )}
     </>

@@ -2,7 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { Check } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Status } from '../../../shared/client/index.ts';
-import { type Variant, variantName } from '../../../shared/domain/messages/message.ts';
+import { OVERRIDE_FIELDS, type Variant, variantName } from '../../../shared/domain/messages/message.ts';
 import { useAction } from '../api/action.ts';
 import { useScope } from '../api/scope.ts';
 import { localesIn, type Wording } from '../message/wording.ts';
@@ -36,10 +36,10 @@ export function UnseenParts({ status: { id, message, liveEvent } }: { status: St
     queryFn: ({ signal }) => api.live.status(id, { signal }),
     enabled: Boolean(liveEvent),
   });
-  const { data, apns, fcm } = message;
+  const raw = Object.fromEntries((['data', ...OVERRIDE_FIELDS] as const).map((field) => [field, message[field]]));
   const unseen = message.variants?.flatMap(unseenIn);
   const versions = unseen?.length ? unseen : undefined;
-  const text = JSON.stringify({ data, apns, fcm, versions, attributes: live?.attributes, state: live?.state }, null, 2);
+  const text = JSON.stringify({ ...raw, versions, attributes: live?.attributes, state: live?.state }, null, 2);
   return (
     text !== '{}' && (
       <Card title="Also sent">

@@ -154,6 +154,9 @@ const fieldsSchema = z.strictObject({
 });
 export type Message = z.infer<typeof fieldsSchema>;
 
+/** The fields that go to one provider as they are, and so can replace anything that it shows. */
+export const OVERRIDE_FIELDS = ['apns', 'fcm', 'huawei'] as const;
+
 type Path = (string | number)[];
 type Wording = Pick<Message, keyof typeof wording>;
 
