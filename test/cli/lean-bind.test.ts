@@ -1,15 +1,21 @@
 import { AsyncLocalStorage, AsyncResource } from 'node:async_hooks';
 import { expect, test } from 'vitest';
 import { dropDeprecatedBindProperty } from '../../services/cli/node/lean-bind.ts';
+import { patchesFor } from '../../services/cli/node/workers.ts';
+import { keepStreamTablesYoung } from '../../shared/providers/http2/young-tables.ts';
 
-test('an untested Node keeps its own', () => {
-  const own = AsyncResource.prototype.bind;
-  dropDeprecatedBindProperty('99.0.0');
-  expect(AsyncResource.prototype.bind).toBe(own);
+test('a patch is applied only on the versions of Node where it was tested', () => {
+  expect(['20.19.0', '22.12.0', '24.1.0', '26.0.0', '99.0.0'].map(patchesFor)).toEqual([
+    [dropDeprecatedBindProperty],
+    [],
+    [dropDeprecatedBindProperty, keepStreamTablesYoung],
+    [keepStreamTablesYoung],
+    [],
+  ]);
 });
 
 test('a bound function keeps its context, its this, its arguments and its length', () => {
-  dropDeprecatedBindProperty('20.19.0');
+  dropDeprecatedBindProperty();
   const storage = new AsyncLocalStorage();
   function report(first, second) {
     return [storage.getStore(), this, first, second];

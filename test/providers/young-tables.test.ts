@@ -3,7 +3,7 @@ import { connect, createServer } from 'node:http2';
 import { expect, onTestFinished, test } from 'vitest';
 import { keepStreamTablesYoung, renewStreamTables } from '../../shared/providers/http2/young-tables.ts';
 
-test('open streams are answered after their table has been renewed, which an untested Node is spared', async () => {
+test('open streams are answered after their table has been renewed, which happens only once that is turned on', async () => {
   const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');
   const session = connect(`http://127.0.0.1:${server.address().port}`);
@@ -18,11 +18,10 @@ test('open streams are answered after their table has been renewed, which an unt
     .find((value) => value?.streams);
   const before = state.streams;
 
-  keepStreamTablesYoung('99.0.0');
   renewStreamTables(session);
   expect(state.streams).toBe(before);
 
-  keepStreamTablesYoung('24.0.0');
+  keepStreamTablesYoung();
   renewStreamTables(session);
   expect(state.streams).not.toBe(before);
   stream.respond({ ':status': 204 });

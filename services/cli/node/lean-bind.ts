@@ -1,8 +1,5 @@
 import { AsyncResource } from 'node:async_hooks';
 
-/** The major versions of Node on which the replacement has been tested. */
-const TESTED_ON = [20, 24];
-
 type Callback = (...parameters: unknown[]) => unknown;
 
 /** `AsyncResource.prototype.bind` as documented, less the deprecated `asyncResource` property (DEP0172). */
@@ -17,8 +14,8 @@ function bind(this: AsyncResource, callback: Callback, thisArg?: unknown): Callb
 /**
  * Node binds a function for each HTTP/2 request. The deprecated property's accessors are slow to make, and V8 puts
  * them in the old generation, from where they keep the finished stream until a full collection. That is over 40%
- * of a request's cost on Node 20. This changes the whole process, so only one that runs a worker calls it.
+ * of a request's cost on Node 20.
  */
-export function dropDeprecatedBindProperty(nodeVersion = process.versions.node): void {
-  if (TESTED_ON.includes(Number.parseInt(nodeVersion, 10))) Object.assign(AsyncResource.prototype, { bind });
+export function dropDeprecatedBindProperty(): void {
+  Object.assign(AsyncResource.prototype, { bind });
 }

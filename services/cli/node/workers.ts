@@ -6,11 +6,23 @@ import type { NodeContext } from './context.ts';
 import { dropDeprecatedBindProperty } from './lean-bind.ts';
 import { HEAP_FLAGS, MALLOC_ENV } from './tuning.ts';
 
+/** Each patch of Node, with the major versions on which it has been tested and saves over 10% of a push's CPU. */
+const PATCHES = [
+  { apply: dropDeprecatedBindProperty, testedOn: [20, 24] },
+  { apply: keepStreamTablesYoung, testedOn: [24, 26] },
+];
+
+/** They change the whole process, so only one that runs a worker applies them. */
+export function patchesFor(nodeVersion: string): (() => void)[] {
+  return PATCHES.filter(({ testedOn }) => testedOn.includes(Number.parseInt(nodeVersion, 10))).map(
+    ({ apply }) => apply,
+  );
+}
+
 export async function workHere({ store, config, log, lifetime }: NodeContext, group: string): Promise<void> {
   const { startWorker } = await import('../../worker/worker.ts');
   lifetime.signal.throwIfAborted();
-  dropDeprecatedBindProperty();
-  keepStreamTablesYoung();
+  for (const apply of patchesFor(process.versions.node)) apply();
   const starting = startWorker({ store, config, log, group });
   lifetime.addService(async () => (await starting).stop());
   await starting;

@@ -1,14 +1,11 @@
 import type { ClientHttp2Session } from 'node:http2';
 import { isMap, isSet } from 'node:util/types';
 
-/** The major versions of Node on which this has been tested, and saves over 10% of a push's CPU. */
-const TESTED_ON = [24, 26];
-
 let enabled = false;
 
-/** Only a process that runs a worker sends enough to gain from it. */
-export function keepStreamTablesYoung(nodeVersion = process.versions.node): void {
-  enabled = TESTED_ON.includes(Number.parseInt(nodeVersion, 10));
+/** Turns `renewStreamTables` on for the whole process. */
+export function keepStreamTablesYoung(): void {
+  enabled = true;
 }
 
 /**
