@@ -3,6 +3,7 @@ import { createReadStream } from 'node:fs';
 import { json } from 'node:stream/consumers';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { isComparison } from '../../shared/domain/audiences/comparison.ts';
+import { DEFAULT_TTL_SECONDS } from '../../shared/domain/broadcasts/broadcast.ts';
 import { type BroadcastRequest, broadcastSchema } from '../../shared/domain/broadcasts/requests.ts';
 import { errorText, invalidField, parseInput } from '../../shared/domain/common/errors.ts';
 import type { TagValue } from '../../shared/domain/common/fields.ts';
@@ -97,7 +98,11 @@ export function withTimingOptions(command: Command): Command {
     .option('--local-time <time>', "on each subscriber's clock, such as 2027-03-28T09:00")
     .option('--quiet-hours <policy>', 'defer (the default), skip or ignore')
     .option('--caps <policy>', "apply (the default) or ignore the app's frequency caps")
-    .option('--ttl-seconds <number>', 'how long it stays worth sending (default: 86400)', wholeNumber(0))
+    .option(
+      '--ttl-seconds <number>',
+      `how long it stays worth sending (default: ${DEFAULT_TTL_SECONDS})`,
+      wholeNumber(0),
+    )
     .option('--undo-seconds <number>', 'send nothing for this long', wholeNumber(0))
     .option('--rate-per-second <number>', 'a ceiling over all nodes', wholeNumber(1))
     .optionsGroup('Options:');

@@ -1,4 +1,5 @@
 import type { App } from '../config/config.ts';
+import { OUTCOME_FIELDS } from '../domain/audiences/audience.ts';
 import { filtersOf, type Source } from '../domain/broadcasts/decision.ts';
 import { hasOutcomes } from '../domain/broadcasts/follow-ups.ts';
 import { DAY_MS } from '../domain/common/clock.ts';
@@ -12,7 +13,7 @@ export async function assertReferences({ store, config }: Firing, app: App, sour
   const { traceDays } = config();
   for (const list of userListsOf(source)) await assertUserList(store, app.name, list);
   for (const filter of filtersOf(source)) {
-    for (const field of ['received', 'missed', 'opened'] as const) {
+    for (const field of OUTCOME_FIELDS) {
       const id = filter[field];
       if (!id) continue;
       const named = await readBroadcast(store, app.name, id);

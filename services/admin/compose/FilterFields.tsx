@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from 'react';
+import { OUTCOME_FIELDS } from '../../../shared/domain/audiences/audience.ts';
 import { useTotals } from '../api/queries.ts';
 import { useScope } from '../api/scope.ts';
 import { NO_CONDITIONS } from '../audience/conditions.ts';
@@ -23,7 +24,7 @@ const SCREEN_BOUNDS = [
 const IN_SIGHT = ['segment', 'topics', 'platforms'];
 
 /** A reused broadcast may have these. They cannot be typed, so they are named and can be removed. */
-const CARRIED = ['userList', 'received', 'missed', 'opened'] as const;
+const CARRIED = ['userList', ...OUTCOME_FIELDS] as const;
 
 export function FilterFields({ draft, change }: DraftProps): ReactNode {
   const { filter, tags, attributes } = draft;

@@ -1,10 +1,11 @@
 import { FlaskConical } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Message } from '../../../shared/client/index.ts';
+import { wordingsOf } from '../../../shared/domain/messages/message.ts';
 import { LanguageTabs } from '../message/LanguageTabs.tsx';
 import { MessageWords } from '../message/MessageWords.tsx';
 import { RichFields } from '../message/RichFields.tsx';
-import { isBlank, localesIn, withWording, wordingsOf } from '../message/wording.ts';
+import { isBlank, localesIn, withWording } from '../message/wording.ts';
 import { Card } from '../ui/Card.tsx';
 import { ConfirmButton } from '../ui/ConfirmButton.tsx';
 import { TextField } from '../ui/Field.tsx';

@@ -3,7 +3,7 @@ import type { Rehearsal } from '../../../shared/client/index.ts';
 import { Choices } from '../ui/Choices.tsx';
 import { SelectField, TextField } from '../ui/Field.tsx';
 import { Notice } from '../ui/Notice.tsx';
-import { duration } from '../words/format.ts';
+import { duration, ownZone } from '../words/format.ts';
 import { CapFields } from './CapFields.tsx';
 import { type Draft, type DraftProps, wallTime } from './draft.ts';
 import { forecast } from './forecast.ts';
@@ -19,7 +19,6 @@ function suggestedTime(when: Draft['when']): string {
 }
 
 export function TimingFields({ draft, change, rehearsal }: DraftProps & { rehearsal?: Rehearsal }): ReactNode {
-  const ownZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
   return (
     <>
       <Choices<Draft['when']>
@@ -35,7 +34,7 @@ export function TimingFields({ draft, change, rehearsal }: DraftProps & { rehear
       {draft.when !== 'now' && (
         <TextField
           label="Date and time"
-          hint={draft.when === 'at' ? `On your clock (${ownZone}).` : "On each reader's own clock."}
+          hint={draft.when === 'at' ? `On your clock (${ownZone()}).` : "On each reader's own clock."}
           type="datetime-local"
           value={draft.time}
           onChange={(time) => change({ time })}

@@ -11,9 +11,9 @@ import type {
 } from '../../../shared/client/index.ts';
 import { staysWithin } from '../../../shared/domain/access/topic-limit.ts';
 import { isComparison } from '../../../shared/domain/audiences/comparison.ts';
-import { DEFAULT_TTL_SECONDS } from '../../../shared/domain/broadcasts/broadcast.ts';
 import type { DraftContent } from '../../../shared/domain/broadcasts/draft.ts';
 import { flattened } from '../../../shared/domain/messages/flattened.ts';
+import { DEFAULT_TIMING } from '../../../shared/domain/time/delivery.ts';
 import { conditionsOf, filterFrom, type Group, isFinished, NO_CONDITIONS } from '../audience/conditions.ts';
 import { filled, hasWords, tidy } from '../message/wording.ts';
 import { tagPairs, UNFINISHED } from '../words/audience.ts';
@@ -56,8 +56,8 @@ export function emptyDraft(): Draft {
     attributes: [],
     when: 'now',
     time: '',
-    quietHours: 'defer',
-    ttlSeconds: DEFAULT_TTL_SECONDS,
+    quietHours: DEFAULT_TIMING.quietHours,
+    ttlSeconds: DEFAULT_TIMING.ttlSeconds,
   };
 }
 
@@ -98,9 +98,9 @@ export function draftOf({
   message = {},
   label,
   audience,
-  quietHours = 'defer',
+  quietHours = DEFAULT_TIMING.quietHours,
   caps,
-  ttlSeconds = DEFAULT_TTL_SECONDS,
+  ttlSeconds = DEFAULT_TIMING.ttlSeconds,
   ratePerSecond,
   testPercent,
   sendAt,

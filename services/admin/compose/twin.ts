@@ -1,7 +1,7 @@
 import type { AppClient, Message, Status } from '../../../shared/client/index.ts';
 import { sharesCoverAll } from '../../../shared/domain/messages/message.ts';
+import { isUnderWay } from '../../../shared/domain/reports/status.ts';
 import { wordsFor } from '../message/wording.ts';
-import { isRunning } from '../report/progress.ts';
 import { secondsBetween } from '../words/format.ts';
 
 const RECENT_SECONDS = 15 * 60;
@@ -31,6 +31,6 @@ export async function findTwin(api: AppClient, message: Message): Promise<Status
     .find((other) => {
       const isRecent =
         secondsBetween(other.createdAt, other.now) < RECENT_SECONDS && other.result?.verdict !== 'undone';
-      return (isRecent || isRunning(other)) && textsOf(other.message).some((text) => texts.includes(text));
+      return (isRecent || isUnderWay(other)) && textsOf(other.message).some((text) => texts.includes(text));
     });
 }

@@ -2,6 +2,7 @@ import { CalendarClock } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { Status } from '../../../shared/client/index.ts';
+import { openRate } from '../../../shared/domain/stats/open-rate.ts';
 import { useScope } from '../api/scope.ts';
 import { ReuseButton } from '../compose/ReuseButton.tsx';
 import { RescheduleDialog } from '../follow-up/RescheduleDialog.tsx';
@@ -57,7 +58,7 @@ const COLUMNS: Column<Status>[] = [
   {
     name: 'Opened',
     end: true,
-    cell: ({ opened, counts }) => (opened && counts.sent ? percent(Math.min(1, opened / counts.sent)) : '–'),
+    cell: ({ opened, counts }) => (opened && counts.sent ? percent(openRate(counts.sent, opened).rate) : '–'),
   },
   { name: 'Actions', end: true, unnamed: true, cell: (status) => <RowAction status={status} /> },
 ];

@@ -30,8 +30,6 @@ export function withoutLocale(message: Message, locale: string): Message {
   return { ...strip(message), variants: message.variants?.map(strip) };
 }
 
-export { wordingsOf };
-
 const textsOf = (message: Message): string[] =>
   wordingsOf(message).flatMap((wording) => PERSONAL_FIELDS.map((field) => wording[field] ?? ''));
 

@@ -12,7 +12,7 @@ export const DEMO_READER = 'demo-reader';
 const TRAY_SIZE = 3;
 
 interface Arrival extends Wording {
-  at: string | number;
+  at: string;
   platform: Platform;
   collapseId: string;
   card?: CardContent;
@@ -35,11 +35,7 @@ export function useDemoTray(): Arrival[] | undefined {
     enabled: Boolean(readers.data?.length),
     refetchInterval: ({ state }) => state.data !== undefined && 700,
   });
-  const oldestFirst = data?.pushes.toSorted((a, b) => new Date(a.at).getTime() - new Date(b.at).getTime());
-  // As in a real tray, a push replaces an earlier one with its collapse id.
-  return oldestFirst
-    ?.filter((push) => push === oldestFirst.findLast(({ collapseId }) => collapseId === push.collapseId))
-    .reverse();
+  return data?.pushes;
 }
 
 export function DemoPhone(): ReactNode {

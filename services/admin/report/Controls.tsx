@@ -1,6 +1,7 @@
 import { Ban, CalendarClock, Pause, PenLine, Play, RotateCw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Status } from '../../../shared/client/index.ts';
+import { isUnderWay } from '../../../shared/domain/reports/status.ts';
 import { useScope } from '../api/scope.ts';
 import { ReuseButton } from '../compose/ReuseButton.tsx';
 import { CorrectDialog } from '../follow-up/CorrectDialog.tsx';
@@ -9,7 +10,6 @@ import { SendOnDialog } from '../follow-up/SendOnDialog.tsx';
 import { ActionButton } from '../ui/ActionButton.tsx';
 import { ConfirmButton } from '../ui/ConfirmButton.tsx';
 import { DialogButton } from '../ui/DialogButton.tsx';
-import { isRunning } from './progress.ts';
 
 const REST_STOPPED = 'Whoever does not have it yet will not get it. Those who have it keep it.';
 const CORRECTION_UNDONE = 'The earlier push goes on with its old text, unless you cancel that too.';
@@ -68,7 +68,7 @@ export function Controls({ status }: { status: Status }): ReactNode {
           Cancel
         </ConfirmButton>
       )}
-      {!isRunning(status) && !origin && <ReuseButton status={status} />}
+      {!isUnderWay(status) && !origin && <ReuseButton status={status} />}
     </>
   );
 }

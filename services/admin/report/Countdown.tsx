@@ -1,11 +1,11 @@
 import { Undo2 } from 'lucide-react';
 import { type CSSProperties, type ReactNode, useEffect, useState } from 'react';
+import { isUnderWay } from '../../../shared/domain/reports/status.ts';
 import { useScope } from '../api/scope.ts';
 import { COUNTDOWN_SECONDS, isFarOff, type Reading } from '../api/use-status.ts';
 import { ActionButton } from '../ui/ActionButton.tsx';
 import { Notice } from '../ui/Notice.tsx';
 import { duration, moment, secondsBetween } from '../words/format.ts';
-import { isRunning } from './progress.ts';
 
 /** Counts on the server's clock. This computer's only measures the time since `askedAt`, so it may be wrong. */
 function Timer({ status, askedAt, undo }: Reading & { undo: ReactNode }): ReactNode {
@@ -51,7 +51,7 @@ export function Countdown({ status, askedAt, onUndo }: Reading & { onUndo(): voi
   );
   if (!isFar) return state === 'scheduled' && <Timer {...{ status, askedAt, undo }} />;
   return (
-    isRunning(status) &&
+    isUnderWay(status) &&
     state !== 'paused' &&
     state !== 'review' &&
     counts.sent === 0 && (

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Status } from '../../../shared/client/index.ts';
+import { openRate } from '../../../shared/domain/stats/open-rate.ts';
 import { Bar } from '../ui/Bar.tsx';
 import { Card } from '../ui/Card.tsx';
 import { TimelineChart } from '../ui/Chart.tsx';
@@ -60,7 +61,7 @@ export function DeliveryCard({ status }: { status: Status }): ReactNode {
         <Stat
           name="Opened"
           value={opened}
-          note={counts.sent > 0 ? `${percent(Math.min(1, opened / counts.sent))} of those sent` : undefined}
+          note={counts.sent > 0 ? `${percent(openRate(counts.sent, opened).rate)} of those sent` : undefined}
         />
       </dl>
       <div className="stack tight">

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { Status } from '../../../shared/client/index.ts';
+import { isUnderWay } from '../../../shared/domain/reports/status.ts';
 import { useScope } from '../api/scope.ts';
 import { EditUndoneButton } from '../follow-up/EditUndoneButton.tsx';
 import { ActionButton } from '../ui/ActionButton.tsx';
@@ -9,7 +10,6 @@ import { inPanelWords } from '../words/errors.ts';
 import { counted } from '../words/format.ts';
 import { platformName } from '../words/names.ts';
 import { ORIGINS } from '../words/story.ts';
-import { isRunning } from './progress.ts';
 import { VERDICTS } from './StateBadge.tsx';
 
 function Result({ status, isUndoLate }: Props): ReactNode {
@@ -57,7 +57,7 @@ export function Notices({ status, isUndoLate }: Props): ReactNode {
           {inPanelWords(problem)}
         </Notice>
       ))}
-      {buried > 0 && isRunning(status) && may.change(status) && (
+      {buried > 0 && isUnderWay(status) && may.change(status) && (
         <Notice tone="bad" action={<ActionButton action={() => api.kick(id)}>Kick them</ActionButton>}>
           Some pushes kept failing and were set aside. A kick gives them another try.
         </Notice>

@@ -1,8 +1,8 @@
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import type { OpensReport, Status } from '../../../shared/client/index.ts';
+import { wordingsOf } from '../../../shared/domain/messages/message.ts';
 import { useScope } from '../api/scope.ts';
-import { wordingsOf } from '../message/wording.ts';
 import { Card } from '../ui/Card.tsx';
 import { TimelineChart } from '../ui/Chart.tsx';
 import { Loaded } from '../ui/Loaded.tsx';

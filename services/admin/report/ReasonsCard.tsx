@@ -1,12 +1,13 @@
 import type { ReactNode } from 'react';
 import type { Status } from '../../../shared/client/index.ts';
+import { ENDINGS } from '../../../shared/domain/reports/reports.ts';
 import { Card } from '../ui/Card.tsx';
 import { Table } from '../ui/Table.tsx';
 import { number } from '../words/format.ts';
 import { platformName } from '../words/names.ts';
 import { explainReason } from '../words/reasons.ts';
 
-const MISSES = ['invalid', 'failed', 'skipped', 'expired', 'cancelled'] as const;
+const MISSES = ENDINGS.filter((ending) => ending !== 'sent');
 
 interface Cause {
   words: string;

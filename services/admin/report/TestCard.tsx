@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { OpenRate, OpensReport, Status } from '../../../shared/client/index.ts';
 import { DEFAULT_VARIANT, variantName } from '../../../shared/domain/messages/message.ts';
+import { openRate } from '../../../shared/domain/stats/open-rate.ts';
 import { useScope } from '../api/scope.ts';
 import { SendOnDialog } from '../follow-up/SendOnDialog.tsx';
 import { wordsFor } from '../message/wording.ts';
@@ -11,14 +12,12 @@ import { DialogButton } from '../ui/DialogButton.tsx';
 import { Notice } from '../ui/Notice.tsx';
 import { counted, number, percent } from '../words/format.ts';
 
-const UNSENT: OpenRate = { sent: 0, opened: 0, rate: 0, low: 0, high: 1 };
-
 type Version = OpenRate & { name: string; title?: string; body?: string };
 
 function versionsOf({ message }: Status, rates: Record<string, OpenRate>): Version[] {
   const tested = (message.variants ?? []).flatMap((variant, index) => {
     const name = variantName(variant, index);
-    return variant.share ? { name, ...wordsFor(message, variant), ...(rates[name] ?? UNSENT) } : [];
+    return variant.share ? { name, ...wordsFor(message, variant), ...(rates[name] ?? openRate(0, 0)) } : [];
   });
   // Shares that leave a remainder put the message's own text in the test.
   const own = rates[DEFAULT_VARIANT];

@@ -4,10 +4,6 @@ import type { Tone } from '../ui/Notice.tsx';
 
 const RECENT_MS = 5000;
 
-export function isRunning({ state }: Status): boolean {
-  return state !== 'done' && state !== 'cancelled';
-}
-
 export function partsOf({
   sent,
   invalid,

@@ -4,6 +4,7 @@ import { LOCAL, MAX_EXPRESSIONS } from '../../../shared/domain/schedules/rhythm.
 import { Button } from '../ui/Button.tsx';
 import { Choices } from '../ui/Choices.tsx';
 import { type Options, SelectField, TextField } from '../ui/Field.tsx';
+import { ownZone } from '../words/format.ts';
 import { LAST_DAY, type Pattern, WEEKDAYS } from './pattern.ts';
 
 /** Every month has these. */
@@ -74,8 +75,8 @@ interface Props {
 
 export function RhythmFields({ pattern, timezone, onChange }: Props): ReactNode {
   const change = (fields: Partial<Pattern>): void => onChange({ pattern: { ...pattern, ...fields } });
-  const ownZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
-  const zones = [...new Set([timezone, ownZone, 'UTC', ...Intl.supportedValuesOf('timeZone')])].sort();
+
+  const zones = [...new Set([timezone, ownZone(), 'UTC', ...Intl.supportedValuesOf('timeZone')])].sort();
   return (
     <>
       <Choices<Pattern['kind']>
@@ -116,7 +117,7 @@ export function RhythmFields({ pattern, timezone, onChange }: Props): ReactNode 
           { value: 'zone', label: 'One time zone', hint: 'One moment for all' },
         ]}
         value={timezone === LOCAL ? 'local' : 'zone'}
-        onChange={(clock) => onChange({ timezone: clock === 'local' ? LOCAL : ownZone })}
+        onChange={(clock) => onChange({ timezone: clock === 'local' ? LOCAL : ownZone() })}
       />
       {timezone !== LOCAL && (
         <SelectField

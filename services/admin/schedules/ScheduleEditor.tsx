@@ -2,7 +2,6 @@ import { Repeat } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useLocation } from 'wouter';
 import type { ScheduleStatus } from '../../../shared/client/index.ts';
-import { authorsFor } from '../../../shared/domain/broadcasts/approval.ts';
 import { useAction } from '../api/action.ts';
 import { useScope } from '../api/scope.ts';
 import { useCount } from '../api/use-count.ts';
@@ -14,6 +13,7 @@ import { PreviewCard } from '../compose/PreviewCard.tsx';
 import { TestSendButton } from '../compose/TestSendButton.tsx';
 import { DeliveryFields } from '../compose/TimingFields.tsx';
 import { useWriting } from '../compose/use-writing.ts';
+import { usePassedThreshold } from '../review/Threshold.tsx';
 import { Button } from '../ui/Button.tsx';
 import { Card } from '../ui/Card.tsx';
 import { ConfirmButton } from '../ui/ConfirmButton.tsx';
@@ -23,7 +23,6 @@ import { ErrorNotice, Notice } from '../ui/Notice.tsx';
 import { Page } from '../ui/Page.tsx';
 import { useStored, writeStored } from '../ui/use-stored.ts';
 import { inPanelWords } from '../words/errors.ts';
-import { counted } from '../words/format.ts';
 import { ComingTimes } from './ComingTimes.tsx';
 import { draftAt, type Form, formOf, scheduleOf } from './form.ts';
 import { cronOf, describeRhythm, missingFromPattern } from './pattern.ts';
@@ -31,7 +30,7 @@ import { pathOf, useSchedule } from './queries.ts';
 import { RhythmFields } from './RhythmFields.tsx';
 
 function Editor({ saved }: { saved?: ScheduleStatus }): ReactNode {
-  const { api, app, session } = useScope();
+  const { api, session } = useScope();
   const [, navigate] = useLocation();
   const storageKey = `schedule:${session.id}:${api.name}:${saved?.name ?? ''}`;
   const [form, changeForm] = useStored<Form>(storageKey, () => formOf(saved));
@@ -49,8 +48,7 @@ function Editor({ saved }: { saved?: ScheduleStatus }): ReactNode {
   const timed = draftAt(form, times.current?.next);
   const rehearsal = useCount('schedule rehearsal', noReach ? undefined : reachOf(timed), api.rehearse.bind(api));
   const missing = (name.trim() ? undefined : 'Give the schedule a name.') ?? unwritten ?? noReach ?? noTimes;
-  const above = app.approval?.above ?? Infinity;
-  const needsApproval = authorsFor(session).length > 0 && (rehearsal.current?.count ?? 0) > above;
+  const threshold = usePassedThreshold(rehearsal.current?.count ?? 0);
   const problem = check.current?.problem;
 
   function leave(to: string): void {
@@ -92,10 +90,8 @@ function Editor({ saved }: { saved?: ScheduleStatus }): ReactNode {
         <PreviewCard message={draft.message} locale={locale} check={check.latest} />
         <section className="card stack tight" aria-label="Save">
           {problem && <Notice tone="bad">{inPanelWords(problem)}</Notice>}
-          {needsApproval && (
-            <Notice tone="warn">
-              Above {counted(above, 'device')}, a colleague has to approve each of these pushes.
-            </Notice>
+          {threshold && (
+            <Notice tone="warn">Above {threshold}, a colleague has to approve each of these pushes.</Notice>
           )}
           {isOvertaken ? (
             <Notice tone="warn">

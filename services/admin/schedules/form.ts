@@ -1,7 +1,6 @@
 // A schedule while it is being written.
 import type { ScheduleInput, ScheduleStatus } from '../../../shared/client/index.ts';
 import { LOCAL } from '../../../shared/domain/schedules/rhythm.ts';
-import { DEFAULT_TIMING } from '../../../shared/domain/time/delivery.ts';
 import { instantOf } from '../../../shared/domain/time/timing.ts';
 import { type Draft, draftOf, emptyDraft, requestOf, wallTime } from '../compose/draft.ts';
 import { cronOf, type Pattern, patternOf, USUAL_PATTERN } from './pattern.ts';
@@ -18,7 +17,7 @@ export interface Form {
 export function formOf(schedule: ScheduleStatus | undefined): Form {
   if (!schedule) return { name: '', pattern: USUAL_PATTERN, timezone: LOCAL, draft: emptyDraft(), revision: 0 };
   const { name, cron, timezone, broadcast, revision } = schedule;
-  return { name, pattern: patternOf(cron), timezone, draft: draftOf({ ...DEFAULT_TIMING, ...broadcast }), revision };
+  return { name, pattern: patternOf(cron), timezone, draft: draftOf(broadcast), revision };
 }
 
 export function scheduleOf({ pattern, timezone, draft, revision }: Form): ScheduleInput {

@@ -8,7 +8,7 @@ import { abilitiesOf } from '../api/roles.ts';
 import { ScopeContext } from '../api/scope.ts';
 import { Loaded } from '../ui/Loaded.tsx';
 import { readStored } from '../ui/use-stored.ts';
-import { Doorstep } from './Brand.tsx';
+import { LonePage } from './Brand.tsx';
 import { Shell } from './Shell.tsx';
 import { SignOutButton } from './SignOutButton.tsx';
 
@@ -23,7 +23,7 @@ export function Apps({ session }: { session: Session }): ReactNode {
   const usual = apps.find(({ name }) => name === readStored('app')) ?? apps[0];
   if (!usual) {
     return (
-      <Doorstep>
+      <LonePage>
         <Loaded query={query}>
           {() => (
             <>
@@ -35,7 +35,7 @@ export function Apps({ session }: { session: Session }): ReactNode {
             </>
           )}
         </Loaded>
-      </Doorstep>
+      </LonePage>
     );
   }
   const may = abilitiesOf(session);

@@ -10,7 +10,7 @@ export function Brand(): ReactNode {
 }
 
 /** A screen of its own, for before there is an app to show. */
-export function Doorstep({ children }: { children: ReactNode }): ReactNode {
+export function LonePage({ children }: { children: ReactNode }): ReactNode {
   return (
     <main className="gate">
       <div className="card stack">

@@ -5,7 +5,7 @@ import { client, isPassing } from '../api/client.ts';
 import { useLastError } from '../api/use-last-error.ts';
 import { ErrorNotice } from '../ui/Notice.tsx';
 import { Apps } from './Apps.tsx';
-import { Doorstep } from './Brand.tsx';
+import { LonePage } from './Brand.tsx';
 import { forgetLinkedKey, linkedKey } from './key-link.ts';
 import { SignIn } from './SignIn.tsx';
 
@@ -48,10 +48,10 @@ export function Gate(): ReactNode {
   if (session === undefined && !error) return null;
   if (!isOutage(error)) return <SignIn earlierError={error} />;
   return (
-    <Doorstep>
+    <LonePage>
       <h1>Waiting for Salvo</h1>
       <ErrorNotice error={error} />
       <p className="muted">This page opens by itself as soon as Salvo answers.</p>
-    </Doorstep>
+    </LonePage>
   );
 }

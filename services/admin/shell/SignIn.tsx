@@ -4,7 +4,7 @@ import { client, sessionHasEnded, setSession } from '../api/client.ts';
 import { Button } from '../ui/Button.tsx';
 import { TextField } from '../ui/Field.tsx';
 import { ErrorNotice, Notice } from '../ui/Notice.tsx';
-import { Doorstep } from './Brand.tsx';
+import { LonePage } from './Brand.tsx';
 import { SingleSignOn } from './SingleSignOn.tsx';
 
 export function SignIn({ earlierError }: { earlierError: Error | null }): ReactNode {
@@ -13,7 +13,7 @@ export function SignIn({ earlierError }: { earlierError: Error | null }): ReactN
   const options = useQuery({ queryKey: ['sign-in'], queryFn: ({ signal }) => client.signInOptions({ signal }) });
   const url = options.data?.singleSignOnUrl;
   return (
-    <Doorstep>
+    <LonePage>
       <h1>Sign in</h1>
       {sessionHasEnded() && (
         <Notice tone="info">
@@ -44,6 +44,6 @@ export function SignIn({ earlierError }: { earlierError: Error | null }): ReactN
           Sign in
         </Button>
       </form>
-    </Doorstep>
+    </LonePage>
   );
 }

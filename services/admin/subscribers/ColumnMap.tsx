@@ -1,8 +1,9 @@
 import { type ReactNode, useState } from 'react';
 import type { Platform } from '../../../shared/client/index.ts';
+import { PLATFORMS } from '../../../shared/domain/common/fields.ts';
 import type { Subject } from '../../../shared/domain/readers/transfer.ts';
 import { SelectField, TextArea, TextField } from '../ui/Field.tsx';
-import { PLATFORMS, platformName } from '../words/names.ts';
+import { platformName } from '../words/names.ts';
 
 const OPT_OUT_FIELDS = { optedOut: 'Opt-out', optedIn: 'Opt-in' };
 

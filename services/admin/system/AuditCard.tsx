@@ -45,7 +45,7 @@ const ACTIONS: Record<AuditEntry['action'], string> = {
   'key.revoke': 'Revoked the key',
 };
 
-function Deed({ action, apps, target, summary }: AuditEntry): ReactNode {
+function Entry({ action, apps, target, summary }: AuditEntry): ReactNode {
   const isBroadcast = action.startsWith('broadcast.');
   return (
     <>
@@ -60,7 +60,7 @@ function Deed({ action, apps, target, summary }: AuditEntry): ReactNode {
 }
 
 const COLUMNS: Column<AuditEntry>[] = [
-  { name: 'What', cell: (entry) => <Deed {...entry} /> },
+  { name: 'What', cell: (entry) => <Entry {...entry} /> },
   { name: 'Who', cell: ({ actor }) => actor },
   { name: 'Apps', cell: ({ apps }) => apps?.join(', ') ?? 'All' },
   { name: 'When', end: true, cell: ({ at }) => moment(at, true) },

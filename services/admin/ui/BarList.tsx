@@ -8,10 +8,9 @@ const FIRST_ROWS = 6;
 interface Props {
   rows: [key: string, amount: number][];
   nameOf?(key: string): string;
-  format?(amount: number): string;
 }
 
-export function BarList({ rows, nameOf = String, format = number }: Props): ReactNode {
+export function BarList({ rows, nameOf = String }: Props): ReactNode {
   const [isWhole, setWhole] = useState(false);
   const largest = rows.reduce((most, [, amount]) => Math.max(most, amount), 0);
   if (rows.length === 0) return <p className="muted">None yet.</p>;
@@ -24,7 +23,7 @@ export function BarList({ rows, nameOf = String, format = number }: Props): Reac
               {nameOf(key)}
             </span>
             <Bar parts={{ info: amount }} total={largest} />
-            <span>{format(amount)}</span>
+            <span>{number(amount)}</span>
           </li>
         ))}
       </ul>

@@ -21,6 +21,9 @@ export function duration(seconds: number): string {
   return counted(Math.round(seconds / 86_400), 'day');
 }
 
+/** The zone of the editor's own clock. */
+export const ownZone = (): string => Intl.DateTimeFormat().resolvedOptions().timeZone;
+
 /** The time, with the date unless it is today's. */
 export function moment(at: string | number, withSeconds = false): string {
   const [date, today] = [new Date(at), new Date()];

@@ -4,8 +4,6 @@ import { ranked } from './format.ts';
 
 const languages = new Intl.DisplayNames('en', { type: 'language', languageDisplay: 'standard' });
 
-export { PLATFORMS } from '../../../shared/domain/common/fields.ts';
-
 export function platformName(platform: string): string {
   return PLATFORM_FACTS[platform as Platform]?.name ?? platform;
 }

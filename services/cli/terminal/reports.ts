@@ -2,22 +2,13 @@
 import type { Counts, Message, Rehearsal, Status } from '../../../shared/client/index.ts';
 import type { BroadcastRequest } from '../../../shared/domain/broadcasts/requests.ts';
 import { labelOf } from '../../../shared/domain/messages/message.ts';
+import { countsSchema } from '../../../shared/domain/reports/reports.ts';
+import { isUnderWay } from '../../../shared/domain/reports/status.ts';
 import { formatCount, plain, table } from './text.ts';
 
 const MAX_HEADLINE_LENGTH = 60;
 const MAX_REASONS = 10;
-const COLUMNS = [
-  'matched',
-  'sent',
-  'invalid',
-  'failed',
-  'skipped',
-  'expired',
-  'cancelled',
-  'deferred',
-  'pending',
-  'repeated',
-] as const;
+const COLUMNS = countsSchema.keyof().options;
 
 export function formatTime(instant: string): string {
   return `${instant.slice(0, 19).replace('T', ' ')} UTC`;
@@ -90,10 +81,9 @@ export function describeHistory(broadcasts: Status[]): string {
 }
 
 function replacementLine({ id, state, message, counts }: Status): string {
-  const rest =
-    state === 'done' || state === 'cancelled'
-      ? 'It has ended'
-      : 'What is left of it is held now, and cancelled when this one starts';
+  const rest = isUnderWay({ state })
+    ? 'What is left of it is held now, and cancelled when this one starts'
+    : 'It has ended';
   return `Replaces: ${plain(id)} (${headline(message)}), sent to ${formatCount(counts.sent)}. ${rest}.`;
 }
 

@@ -63,10 +63,15 @@ export function isInReview(broadcast: Pick<Broadcast, 'phase'>): boolean {
   return allows(broadcast, 'release');
 }
 
+/** The most devices that what these authors wrote may reach without approval. */
+export function thresholdFor(rule: ApprovalRule | undefined, authors: Author[] = []): number {
+  return rule && authors.length > 0 ? rule.above : Infinity;
+}
+
 /** The most devices that it may reach as it stands. */
 export function allowedReach(rule: ApprovalRule | undefined, broadcast: Broadcast): number {
   const { authors, review } = broadcast;
-  return rule && authors?.length && !review?.approval && isRunning(broadcast) ? rule.above : Infinity;
+  return !review?.approval && isRunning(broadcast) ? thresholdFor(rule, authors) : Infinity;
 }
 
 /** An edit takes the approval away, and makes a new request if one is needed. */

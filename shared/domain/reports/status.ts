@@ -89,6 +89,11 @@ export const statusSchema = z.object({
 });
 export type Status = z.infer<typeof statusSchema>;
 
+/** Whether a broadcast may still send something. */
+export function isUnderWay({ state }: Pick<Status, 'state'>): boolean {
+  return state !== 'done' && state !== 'cancelled';
+}
+
 export const statusPageSchema = z.object({ broadcasts: z.array(statusSchema), next: z.string().nullable() });
 export type StatusPage = z.infer<typeof statusPageSchema>;
 

@@ -12,6 +12,7 @@ import { isActive } from '../../../../shared/domain/readers/record.ts';
 import { canonicalToken } from '../../../../shared/domain/readers/subscriber.ts';
 import type { Trace } from '../../../../shared/domain/reports/reports.ts';
 import type { PushStatus } from '../../../../shared/domain/reports/status.ts';
+import { isUnderWay } from '../../../../shared/domain/reports/status.ts';
 import { tokenAdvice } from '../../../../shared/providers/registry.ts';
 import { announceOpen } from '../../../../shared/store/broadcasts/opens.ts';
 import {
@@ -117,7 +118,7 @@ export interface Controlled {
 export async function cancelPushes(context: Context, app: App, id: string): Promise<Controlled> {
   const reading = await read(context, app, id);
   const status = await statusOf(context, app, reading);
-  if (status.state === 'done' || status.state === 'cancelled') return { status, isChanged: false };
+  if (!isUnderWay(status)) return { status, isChanged: false };
   await cancelRequest(context.store, app.name, reading.request);
   return { status: await pushStatus(context, app, id), isChanged: true };
 }
@@ -131,7 +132,6 @@ export async function kickPushes(context: Context, app: App, id: string): Promis
   return { status: await statusOf(context, app, reading), isChanged };
 }
 
-/** The places of a device among a request's recipients. */
 export async function tracePushes(
   context: Context,
   app: App,

@@ -7,6 +7,7 @@ import {
   isInReview,
   type Reach,
   released,
+  thresholdFor,
 } from '../../../../shared/domain/broadcasts/approval.ts';
 import { isAhead } from '../../../../shared/domain/broadcasts/phase.ts';
 import { withMember } from '../../../../shared/domain/broadcasts/story.ts';
@@ -53,9 +54,10 @@ export async function assertMayUpdateLive({ store }: Context, app: App, id: stri
 
 /** For what cannot wait in review: personal pushes and test sends. */
 export function assertBelowThreshold({ approval }: App, authors: Author[], devices: number): void {
-  if (!approval || authors.length === 0 || devices <= approval.above) return;
+  const above = thresholdFor(approval, authors);
+  if (devices <= above) return;
   throw new SalvoError(
     'forbidden',
-    `This would reach ${devices} devices, and more than ${approval.above} need approval. Fire it as a broadcast with audience.userIds.`,
+    `This would reach ${devices} devices, and more than ${above} need approval. Fire it as a broadcast with audience.userIds.`,
   );
 }
