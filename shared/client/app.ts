@@ -14,7 +14,7 @@ import {
   importFile,
   type UserImportCall,
 } from './transfer.ts';
-import type { Call, CallOptions, Transport } from './transport.ts';
+import type { Call, CallOptions, JsonCall, Transport } from './transport.ts';
 import type {
   AppSummary,
   BroadcastInput,
@@ -78,19 +78,17 @@ export class AppClient {
   readonly live: LiveClient;
   readonly results: ResultsClient;
   readonly schedules: SchedulesClient;
+  private readonly call: JsonCall;
 
   constructor(transport: Transport, name: string) {
     this.name = name;
     this.transport = transport;
     this.path = `/v1/apps/${encodeURIComponent(name)}`;
-    this.schedules = new SchedulesClient(transport, this.path);
-    this.drafts = new DraftClient(transport, this.path);
-    this.live = new LiveClient(transport, this.path);
+    this.call = transport.under(this.path);
+    this.schedules = new SchedulesClient(this.call);
+    this.drafts = new DraftClient(this.call);
+    this.live = new LiveClient(this.call);
     this.results = new ResultsClient(transport, this.path);
-  }
-
-  private call<Reply>(method: Call['method'], path: string, rest?: Partial<Call>): Promise<Reply> {
-    return this.transport.json({ ...rest, method, path: this.path + path });
   }
 
   /** Holds every broadcast and personal push of the app. */

@@ -8,7 +8,7 @@ import type {
   liveUpdateSchema,
 } from '../domain/broadcasts/live.ts';
 import { type SendOptions, sentOnce } from './idempotency.ts';
-import type { Call, CallOptions, Transport } from './transport.ts';
+import type { CallOptions, JsonCall } from './transport.ts';
 import type { PageQuery } from './types.ts';
 
 export type { LivePage, LiveStatus, LiveSummary };
@@ -16,24 +16,18 @@ export type LiveStartInput = z.input<typeof liveStartSchema>;
 export type LiveUpdateInput = z.input<typeof liveUpdateSchema>;
 export type LiveEndInput = z.input<typeof liveEndSchema>;
 
-const event = (id: string, rest = ''): string => `/${encodeURIComponent(id)}${rest}`;
+const event = (id: string, rest = ''): string => `/live/${encodeURIComponent(id)}${rest}`;
 
 /** One app's live events. */
 export class LiveClient {
-  private readonly transport: Transport;
-  private readonly path: string;
+  private readonly call: JsonCall;
 
-  constructor(transport: Transport, appPath: string) {
-    this.transport = transport;
-    this.path = `${appPath}/live`;
-  }
-
-  private call<Reply>(method: Call['method'], path: string, rest?: Partial<Call>): Promise<Reply> {
-    return this.transport.json({ ...rest, method, path: this.path + path });
+  constructor(call: JsonCall) {
+    this.call = call;
   }
 
   start(request: LiveStartInput, options?: SendOptions): Promise<LiveStatus> {
-    return this.call('POST', '', { ...sentOnce(options), json: request });
+    return this.call('POST', '/live', { ...sentOnce(options), json: request });
   }
 
   /** Without `sequence` it is not retried, since a retry could put an old state over a newer one. */
@@ -57,6 +51,6 @@ export class LiveClient {
 
   /** Newest first. */
   page(query: PageQuery = {}, options?: CallOptions): Promise<LivePage> {
-    return this.call('GET', '', { ...options, query });
+    return this.call('GET', '/live', { ...options, query });
   }
 }

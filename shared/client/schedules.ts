@@ -5,22 +5,20 @@ import type {
   scheduleRequestSchema,
   scheduleTimesRequestSchema,
 } from '../domain/schedules/schedule.ts';
-import type { Call, CallOptions, Transport } from './transport.ts';
+import type { CallOptions, JsonCall } from './transport.ts';
 
 export type { ScheduleStatus, ScheduleTimes };
 export type ScheduleInput = z.input<typeof scheduleRequestSchema>;
 export type ScheduleTimesInput = z.input<typeof scheduleTimesRequestSchema>;
 
-type Caller = <Reply>(method: Call['method'], path: string, rest?: Partial<Call>) => Promise<Reply>;
-
 const schedule = (name: string, rest = ''): string => `/schedules/${encodeURIComponent(name)}${rest}`;
 
 /** One app's recurring sends. */
 export class SchedulesClient {
-  private readonly call: Caller;
+  private readonly call: JsonCall;
 
-  constructor(transport: Transport, appPath: string) {
-    this.call = (method, path, rest) => transport.json({ ...rest, method, path: appPath + path });
+  constructor(call: JsonCall) {
+    this.call = call;
   }
 
   async list(options?: CallOptions): Promise<ScheduleStatus[]> {

@@ -32,6 +32,9 @@ export interface Call extends CallOptions {
   body?: RequestInit['body'];
 }
 
+/** Makes a call whose reply is JSON, to a path that is relative to some other. */
+export type JsonCall = <Reply>(method: Call['method'], path: string, rest?: Partial<Call>) => Promise<Reply>;
+
 const DEFAULT_TIMEOUT_MS = 30_000;
 const DEFAULT_RETRIES = 4;
 const MAX_BACK_OFF_MS = 5000;
@@ -77,6 +80,10 @@ export class Transport {
   /** The reply's JSON; undefined for a 204. A call that is not safe to repeat must say `retries: 0`. */
   json<Reply>(call: Call): Promise<Reply> {
     return this.retrying(call, readJson) as Promise<Reply>;
+  }
+
+  under(prefix: string): JsonCall {
+    return (method, path, rest) => this.json({ ...rest, method, path: prefix + path });
   }
 
   /** A successful response whose body is still to be read. The time-out ends with its headers. */
