@@ -2,7 +2,7 @@
 // The `salvo` command. Only the command that was asked for is loaded, so that `salvo --help` is instant.
 import { readFileSync } from 'node:fs';
 import { type Command, program } from 'commander';
-import { EXIT, exitCodeHelp, fail } from './exit.ts';
+import { EXIT, exitCodeHelp, fail } from './process/exit.ts';
 
 /** Each `commands/NAME.ts` exports `define`, which adds the command's arguments, options and action. */
 const COMMANDS: Record<string, string> = {

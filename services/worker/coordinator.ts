@@ -18,7 +18,7 @@ import {
   writeStory,
 } from '../../shared/store/broadcasts/broadcasts.ts';
 import { type CoordinatorJob, claimCoordinator, moveCoordinator } from '../../shared/store/broadcasts/coordinators.ts';
-import { warmWakeup } from '../../shared/store/doorbell.ts';
+import { warmWakeup } from '../../shared/store/nodes/doorbell.ts';
 import { discard, driveLanes } from '../../shared/store/tubes/tubes.ts';
 import type { WorkerNode } from './node/node.ts';
 import { announceReview } from './webhooks/review-notice.ts';

@@ -1,6 +1,6 @@
 // Finds out what is due, from the doorbell and from a slow poll, and wakes the part that does it.
 import { type CoordinatorJob, readCoordinators } from '../../shared/store/broadcasts/coordinators.ts';
-import type { Wakeup } from '../../shared/store/doorbell.ts';
+import type { Wakeup } from '../../shared/store/nodes/doorbell.ts';
 import { agendaEntry, type DueWork, readAgenda } from '../../shared/store/tubes/agenda.ts';
 import { coordinate } from './coordinator.ts';
 import type { WorkerNode } from './node/node.ts';

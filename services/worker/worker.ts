@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { LiveConfig } from '../../shared/config/config.ts';
-import { listen } from '../../shared/store/doorbell.ts';
+import { listen } from '../../shared/store/nodes/doorbell.ts';
 import type { Store } from '../../shared/store/store.ts';
 import { WEBHOOKS } from '../../shared/store/tubes/jobs.ts';
 import { Dispatcher } from './dispatcher.ts';

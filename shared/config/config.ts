@@ -6,8 +6,8 @@ import type { Platform } from '../domain/common/fields.ts';
 import { rejectedUnder } from '../domain/readers/record.ts';
 import type { Account } from '../providers/account.ts';
 import { loadAccounts } from '../providers/accounts.ts';
-import { Section } from '../providers/files.ts';
 import { PROVIDER_KEYS } from '../providers/registry.ts';
+import { Section } from '../providers/settings.ts';
 import { type AppSettings, configSchema, type Limits } from './schema.ts';
 import { loadOidc, type OidcSettings } from './sign-in.ts';
 

@@ -4,7 +4,6 @@ import { z } from 'zod';
 import { capsSchema, label, quietHoursSchema, timezoneSchema } from '../domain/common/fields.ts';
 import { READER_EVENTS } from '../domain/readers/reader-events.ts';
 import { providerSections } from '../providers/registry.ts';
-import { approvalSchema } from './approval.ts';
 import { signInSchema } from './sign-in.ts';
 
 /** This list never grows: a receiver gets a newer type of event only if its `events` names it. */
@@ -29,6 +28,14 @@ const webhookSchema = z.strictObject({
     .array(z.enum(WEBHOOK_EVENTS))
     .min(1)
     .default([...DEFAULT_WEBHOOK_EVENTS]),
+});
+
+const approvalSchema = z.strictObject({
+  above: z.int({ error: 'write the most devices that one person may reach alone, such as 10000' }).min(0),
+  singleSignOn: z.boolean().optional(),
+  panelUrl: z
+    .url({ protocol: /^https?$/, error: "write the panel's address, such as https://push.example.com" })
+    .optional(),
 });
 
 const appSettingsSchema = z.strictObject({

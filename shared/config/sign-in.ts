@@ -5,7 +5,7 @@ import { OIDC_CALLBACK_PATH } from '../domain/access/access.ts';
 import { grantSchema } from '../domain/access/groups.ts';
 import { invalidField } from '../domain/common/errors.ts';
 import { label } from '../domain/common/fields.ts';
-import { Section } from '../providers/files.ts';
+import { Section } from '../providers/settings.ts';
 
 const SECTION = 'signIn.oidc';
 const SAFE_URL = /^(https:\/\/|http:\/\/(localhost|127\.0\.0\.1|\[::1\])([:/]|$))/;

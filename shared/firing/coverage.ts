@@ -3,6 +3,7 @@ import type { App } from '../config/config.ts';
 import type { Filter } from '../domain/audiences/audience.ts';
 import { mayMatchOn } from '../domain/audiences/narrowing.ts';
 import type { Broadcast } from '../domain/broadcasts/broadcast.ts';
+import type { Platform } from '../domain/common/fields.ts';
 import { PLATFORMS } from '../domain/common/fields.ts';
 import { type NamedRoute, routesOf } from '../providers/registry.ts';
 import { countActive, type PlatformTotals } from '../store/subscribers/totals.ts';
@@ -35,4 +36,12 @@ export function coverageOf(app: App, filter: Filter, totals: PlatformTotals): Co
     for (const route of used) coverage.reachable += sizeOf(route);
   }
   return coverage;
+}
+
+export function leftOutProblem(app: string, platform: Platform, { unserved }: Pick<Broadcast, 'unserved'>): string {
+  const { key, takes, payload } = routesOf(platform).find(
+    ({ service }) => service === (unserved?.[platform] ?? ''),
+  ) as NamedRoute;
+  const who = takes ? `${platform} subscribers with ${payload.name} tokens` : `${platform} subscribers`;
+  return `${who} are left out, because there are no credentials at apps.${app}.${key}.`;
 }

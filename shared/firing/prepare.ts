@@ -6,7 +6,7 @@ import type { Source } from '../domain/broadcasts/decision.ts';
 import type { Story } from '../domain/broadcasts/story.ts';
 import { memberOf } from '../domain/broadcasts/story.ts';
 import { firstDueAt } from '../domain/time/timing.ts';
-import { assertMessage, checkMessage } from '../providers/check.ts';
+import { assertMessage, checkMessage } from '../providers/payloads/check.ts';
 import { resolveSegments } from '../store/audiences/segments.ts';
 import { withUserLists } from '../store/audiences/user-lists.ts';
 import { admit } from '../store/broadcasts/approval.ts';

@@ -1,7 +1,7 @@
 import { PLATFORMS, type Platform } from '../domain/common/fields.ts';
 import type { Account, Service } from './account.ts';
-import { Section } from './files.ts';
 import { DEFINITIONS, type ProviderSettings, routesOf } from './registry.ts';
+import { Section } from './settings.ts';
 
 type Accounts = Partial<Record<Platform, Account>>;
 

@@ -2,8 +2,8 @@
 import type { z } from 'zod';
 import type { Platform } from '../domain/common/fields.ts';
 import type { Account } from './account.ts';
-import type { Section } from './files.ts';
-import type { PayloadRules } from './payload.ts';
+import type { PayloadRules } from './payloads/payload.ts';
+import type { Section } from './settings.ts';
 
 /** How a provider serves one platform. */
 export interface Route {

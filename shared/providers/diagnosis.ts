@@ -4,7 +4,7 @@ import { errorText } from '../domain/common/errors.ts';
 import { DEFAULT_VARIANT } from '../domain/messages/message.ts';
 import type { Finding, Service } from './account.ts';
 import type { Notification, Outcome } from './provider.ts';
-import type { Reply, Verdict } from './reply.ts';
+import type { Reply, Verdict } from './requests/reply.ts';
 
 const SKEW_WARNING_SECONDS = 30;
 const SKEW_FAULT_SECONDS = 300;

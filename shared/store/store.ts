@@ -3,7 +3,7 @@ import { Cluster } from 'ioredis';
 import type { Logger } from 'pino';
 import { errorText, invalidField, SalvoError } from '../domain/common/errors.ts';
 import type { Database } from './database.ts';
-import { settleFormat } from './format.ts';
+import { settleFormat } from './migrations/format.ts';
 import { migrate } from './migrations/migrate.ts';
 import { RedisClock } from './redis/clock.ts';
 import { type Connection, connect } from './redis/connect.ts';

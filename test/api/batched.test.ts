@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { batched } from '../../services/api/operations/batched.ts';
+import { batched } from '../../services/api/batched.ts';
 
 /** Two batches are under way and two calls are waiting, each made in a turn of its own. */
 async function underLoad() {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { approve } from '../../services/api/operations/sending/approval.ts';
+import { approve } from '../../services/api/approval/approval.ts';
 import { makeKey } from '../api/support.ts';
 import { cards, MATCH } from '../live/support.ts';
 import { tokenFor, useStack } from '../support/stack.ts';

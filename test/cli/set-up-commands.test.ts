@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
-import { skewFinding } from '../../services/cli/checkup.ts';
+import { skewFinding } from '../../services/cli/doctor/checkup.ts';
 import { configSchema } from '../../shared/config/schema.ts';
 import { runSalvo, useFolder, useSalvo } from '../support/process.ts';
 import { startRedis } from '../support/redis.ts';

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { PLATFORMS } from '../../shared/domain/common/fields.ts';
 import { messageSchema } from '../../shared/domain/messages/message.ts';
-import { assertMessage, checkMessage, checkToken } from '../../shared/providers/check.ts';
+import { assertMessage, checkMessage, checkToken } from '../../shared/providers/payloads/check.ts';
 import { useSimulator } from '../support/simulator.ts';
 import { accountsAt, addresses, notification, useSender } from './harness.ts';
 

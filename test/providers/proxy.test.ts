@@ -1,6 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import { PLATFORMS } from '../../shared/domain/common/fields.ts';
-import { proxyFor, tunnelTo } from '../../shared/providers/proxy.ts';
+import { proxyFor, tunnelTo } from '../../shared/providers/requests/proxy.ts';
 import { useProxy } from '../support/proxy.ts';
 import { useSimulator } from '../support/simulator.ts';
 import { accountsAt, addresses, tally, useSender } from './harness.ts';

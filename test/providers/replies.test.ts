@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { apnsVerdict } from '../../shared/providers/apns/replies.ts';
 import { fcmVerdict } from '../../shared/providers/fcm/replies.ts';
 import { huaweiVerdicts } from '../../shared/providers/huawei/replies.ts';
-import { retryAfterMs } from '../../shared/providers/reply.ts';
+import { retryAfterMs } from '../../shared/providers/requests/reply.ts';
 import { webOutcome } from '../../shared/providers/web/replies.ts';
 
 function reply(status, body = '', headers = {}) {

@@ -1,7 +1,7 @@
 import { pino } from 'pino';
 import { expect, onTestFinished, test } from 'vitest';
-import { FORMAT_VERSION } from '../../shared/store/format.ts';
 import { keys } from '../../shared/store/keys.ts';
+import { FORMAT_VERSION } from '../../shared/store/migrations/format.ts';
 import { openStore } from '../../shared/store/store.ts';
 import { Fleet } from '../chaos/fleet.ts';
 import { startRedis } from '../support/redis.ts';

@@ -7,7 +7,7 @@ import { createServer } from 'node:tls';
 import { Redis } from 'ioredis';
 import { pino } from 'pino';
 import { expect, onTestFinished, test } from 'vitest';
-import { checkUp } from '../../services/cli/checkup.ts';
+import { checkUp } from '../../services/cli/doctor/checkup.ts';
 import { connect } from '../../shared/store/redis/connect.ts';
 import { isOutage } from '../../shared/store/redis/faults.ts';
 import { NEEDED_COMMANDS } from '../../shared/store/redis/permissions.ts';

@@ -1,7 +1,7 @@
 import { pino } from 'pino';
 import { expect, test } from 'vitest';
-import { listen } from '../../shared/store/doorbell.ts';
 import { DOORBELL_CHANNEL, keys } from '../../shared/store/keys.ts';
+import { listen } from '../../shared/store/nodes/doorbell.ts';
 import { openStore } from '../../shared/store/store.ts';
 import { until } from '../chaos/fleet.ts';
 import { play, TRIAL_TIMEOUT_MS } from '../chaos/play.ts';

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { broadcastOf } from '../../services/cli/broadcast-options.ts';
+import { broadcastOf } from '../../services/cli/client/broadcast-options.ts';
 import { runSalvo, useFolder } from '../support/process.ts';
 import { ADMIN_KEY } from '../support/stack.ts';
 import { asleep, useDesk } from './desk.ts';

@@ -1,8 +1,8 @@
 // An editor's desk: one Salvo for a whole file, with a crowd of phones for each test.
 import { afterAll, beforeAll, expect } from 'vitest';
 import { HOUR_MS, iso } from '../../shared/domain/common/clock.ts';
-import { CHANGED } from '../../shared/store/doorbell.ts';
 import { DOORBELL_CHANNEL } from '../../shared/store/keys.ts';
+import { CHANGED } from '../../shared/store/nodes/doorbell.ts';
 import { type Stack, startStack, tokenFor } from '../support/stack.ts';
 
 export const range = (from: number, to: number) => Array.from({ length: to - from }, (_unused, at) => from + at);

@@ -11,7 +11,7 @@ import { inPanelWords } from '../words/errors.ts';
 import { counted, duration, number } from '../words/format.ts';
 import { type Draft, reachOf, UNDO_SECONDS } from './draft.ts';
 import type { Saved } from './drafts.ts';
-import { TestSendButton } from './TestSendButton.tsx';
+import { TestSendButton } from './TestSend.tsx';
 import { TwinDialog } from './TwinDialog.tsx';
 import { useFire } from './use-fire.ts';
 

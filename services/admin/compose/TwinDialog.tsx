@@ -5,8 +5,7 @@ import { headlineOf } from '../message/wording.ts';
 import { Button } from '../ui/Button.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { duration, secondsBetween } from '../words/format.ts';
-import { describeReaders } from '../words/story.ts';
-import { startOf } from '../words/timing.ts';
+import { describeReaders, startOf } from '../words/story.ts';
 
 interface Props {
   twin: Status;

@@ -7,7 +7,7 @@ import { TimingFields } from '../compose/TimingFields.tsx';
 import { Button } from '../ui/Button.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { Notice } from '../ui/Notice.tsx';
-import { startOf } from '../words/timing.ts';
+import { startOf } from '../words/story.ts';
 import { isSame } from './merge.ts';
 import { useFollowUp } from './use-follow-up.ts';
 

@@ -8,8 +8,7 @@ import { Card } from '../ui/Card.tsx';
 import { Facts } from '../ui/Facts.tsx';
 import { describeAudience } from '../words/audience.ts';
 import { duration, number } from '../words/format.ts';
-import { describeReaders } from '../words/story.ts';
-import { startOf } from '../words/timing.ts';
+import { describeReaders, startOf } from '../words/story.ts';
 
 const QUIET_HOURS = { defer: 'Wait until they end', skip: 'Skip those readers', ignore: 'Wake those readers' };
 

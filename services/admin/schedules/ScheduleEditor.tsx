@@ -10,7 +10,7 @@ import { AudienceCard } from '../compose/AudienceCard.tsx';
 import { type Draft, missingFromReach, reachOf } from '../compose/draft.ts';
 import { MessageCard } from '../compose/MessageCard.tsx';
 import { PreviewCard } from '../compose/PreviewCard.tsx';
-import { TestSendButton } from '../compose/TestSendButton.tsx';
+import { TestSendButton } from '../compose/TestSend.tsx';
 import { DeliveryFields } from '../compose/TimingFields.tsx';
 import { useWriting } from '../compose/use-writing.ts';
 import { usePassedThreshold } from '../review/Threshold.tsx';

@@ -1,6 +1,6 @@
-// How a broadcast relates to the one that it was made from.
 import type { Status } from '../../../shared/client/index.ts';
 import { describeAudience } from './audience.ts';
+import { moment } from './format.ts';
 
 export const KINDS: Record<Status['story'][number]['kind'], string> = {
   original: 'Original',
@@ -25,4 +25,8 @@ export function describeReaders({ origin, audience }: Status): string {
     received: 'Those who have the earlier push',
     everyone: 'All whom the earlier push was for',
   }[origin.to ?? 'everyone'];
+}
+
+export function startOf({ localTime, startsAt }: Status): string {
+  return localTime ? `${moment(localTime)}, each reader's time` : moment(startsAt);
 }

@@ -5,7 +5,7 @@ import { wellFormed } from '../../../shared/domain/common/fields.ts';
 import { labelOf, type Message } from '../../../shared/domain/messages/message.ts';
 import { appendAudit } from '../../../shared/store/access/audit.ts';
 import { throughOutage } from '../../../shared/store/redis/faults.ts';
-import type { Context } from '../operations/context.ts';
+import type { Context } from '../context.ts';
 
 const SUMMARY_LENGTH = 120;
 

@@ -7,8 +7,8 @@ import type { Platform } from '../../../shared/domain/common/fields.ts';
 import { canonicalToken } from '../../../shared/domain/readers/subscriber.ts';
 import { hashOf } from '../../../shared/store/access/secrets.ts';
 import { findByTokens } from '../../../shared/store/subscribers/find.ts';
-import { batched } from '../operations/batched.ts';
-import type { Context } from '../operations/context.ts';
+import { batched } from '../batched.ts';
+import type { Context } from '../context.ts';
 import { limitOf } from './limits.ts';
 
 /** What every request of a device names, in its body or its query. */

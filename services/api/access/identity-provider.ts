@@ -5,7 +5,7 @@ import type { OidcSettings } from '../../../shared/config/sign-in.ts';
 import type { Person } from '../../../shared/domain/access/groups.ts';
 import { HOUR_MS } from '../../../shared/domain/common/clock.ts';
 import { wellFormed } from '../../../shared/domain/common/fields.ts';
-import { proxiedAgent } from '../../../shared/providers/proxy.ts';
+import { proxiedAgent } from '../../../shared/providers/requests/proxy.ts';
 import { hashOf } from '../../../shared/store/access/secrets.ts';
 
 const TIMEOUT_SECONDS = 10;

@@ -10,8 +10,8 @@ import type { ScheduleRequest } from '../../../shared/domain/schedules/schedule.
 import { readStory, requireBroadcast } from '../../../shared/store/broadcasts/broadcasts.ts';
 import { readDraft } from '../../../shared/store/broadcasts/drafts.ts';
 import { readSchedule } from '../../../shared/store/broadcasts/schedules.ts';
-import type { Context } from '../operations/context.ts';
-import { findDevices, type Target } from '../operations/readers/devices.ts';
+import type { Context } from '../context.ts';
+import { findDevices, type Target } from '../readers/devices.ts';
 
 /** Gives what is wrong with the request, if anything is. */
 type Check = (context: Context, request: FastifyRequest, topics: string[]) => Promise<string | undefined>;

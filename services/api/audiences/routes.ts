@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { READERS, SENDERS, SERVERS } from '../../../shared/domain/access/roles.ts';
 import { segmentNameSchema } from '../../../shared/domain/audiences/audience.ts';
 import {
   segmentRequestSchema,
@@ -8,13 +9,12 @@ import {
 } from '../../../shared/domain/audiences/segment.ts';
 import { readSegments } from '../../../shared/store/audiences/segments.ts';
 import { audit } from '../access/audit.ts';
-import { READERS, SENDERS, SERVERS } from '../access/roles.ts';
+import type { Context } from '../context.ts';
 import type { Api } from '../http/api.ts';
 import { LARGE_BODY_BYTES } from '../http/input.ts';
 import { whileConnected } from '../http/server.ts';
-import type { Context } from '../operations/context.ts';
-import { rehearse } from '../operations/sending/rehearse.ts';
-import { APP, estimateQuery, NO_CONTENT, senderOf } from '../routes/shapes.ts';
+import { APP, estimateQuery, NO_CONTENT, senderOf } from '../http/shapes.ts';
+import { rehearse } from './rehearse.ts';
 import { removeSegment, requireSegment, saveSegment, withUserIds } from './segments.ts';
 import { suggest } from './suggestions.ts';
 

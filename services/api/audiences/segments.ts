@@ -24,9 +24,9 @@ import {
 import { readUserList } from '../../../shared/store/audiences/user-lists.ts';
 import { readSchedules, stageSchedule } from '../../../shared/store/broadcasts/schedules.ts';
 import { Transaction } from '../../../shared/store/redis/transaction.ts';
-import type { Context } from '../operations/context.ts';
-import { assertRevision } from '../operations/revision.ts';
-import type { Sender } from '../operations/sending/fire.ts';
+import type { Sender } from '../broadcasts/fire.ts';
+import type { Context } from '../context.ts';
+import { assertRevision } from '../revision.ts';
 import { authorsOf } from '../schedules/authors.ts';
 
 export async function requireSegment({ store }: Context, app: App, name: string): Promise<Segment> {

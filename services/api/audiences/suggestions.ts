@@ -7,7 +7,7 @@ import { MAX_TAGS, unpackTags } from '../../../shared/domain/packed/tags.ts';
 import { isActive } from '../../../shared/domain/readers/record.ts';
 import { readSample } from '../../../shared/store/subscribers/sample.ts';
 import { readPlatformTotals } from '../../../shared/store/subscribers/totals.ts';
-import type { Context } from '../operations/context.ts';
+import type { Context } from '../context.ts';
 
 const MAX_VALUES = 50;
 

@@ -21,10 +21,10 @@ import { ChannelRefusal } from '../../../shared/providers/channels.ts';
 import { routesOf } from '../../../shared/providers/registry.ts';
 import { createLive, type LiveRecord, readLive, writeEvent } from '../../../shared/store/live/events.ts';
 import { forgetOpenings, noteOpening } from '../../../shared/store/live/openings.ts';
-import type { Context } from '../operations/context.ts';
-import { type Fired, launch, type Sender } from '../operations/sending/fire.ts';
-import { fingerprintOf, KEY_REUSED } from '../operations/sending/idempotency.ts';
-import { draftOf } from '../operations/sending/reach.ts';
+import { draftOf } from '../broadcasts/basis.ts';
+import { type Fired, launch, type Sender } from '../broadcasts/fire.ts';
+import { fingerprintOf, KEY_REUSED } from '../broadcasts/idempotency.ts';
+import type { Context } from '../context.ts';
 
 /** Stands in for a channel's id when a card is measured before it has one. */
 const LONGEST_CHANNEL_ID = 'x'.repeat(64);

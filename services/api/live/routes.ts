@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { READERS, SENDERS } from '../../../shared/domain/access/roles.ts';
 import { authorsFor } from '../../../shared/domain/broadcasts/approval.ts';
 import {
   liveEndSchema,
@@ -9,12 +10,11 @@ import {
   liveUpdateSchema,
 } from '../../../shared/domain/broadcasts/live.ts';
 import { audit, auditBroadcast, summaryOf } from '../access/audit.ts';
-import { READERS, SENDERS } from '../access/roles.ts';
+import { assertMayUpdateLive } from '../approval/approval.ts';
+import type { Context } from '../context.ts';
 import type { Api } from '../http/api.ts';
 import { LARGE_BODY_BYTES } from '../http/input.ts';
-import type { Context } from '../operations/context.ts';
-import { assertMayUpdateLive } from '../operations/sending/approval.ts';
-import { APP, idempotencyHeaders, idParams, pageFields, senderOf } from '../routes/shapes.ts';
+import { APP, idempotencyHeaders, idParams, pageFields, senderOf } from '../http/shapes.ts';
 import { endLive, requireLive, startLive, updateLive } from './events.ts';
 import { listLiveEvents, liveStatusOf, liveSummaryOf } from './status.ts';
 

@@ -3,8 +3,8 @@ import { type LivePage, type LiveStatus, type LiveSummary, summarize } from '../
 import { hasStarted } from '../../../shared/domain/broadcasts/phase.ts';
 import { readBroadcast, readBroadcasts } from '../../../shared/store/broadcasts/broadcasts.ts';
 import { type LiveRecord, listLive, readLive } from '../../../shared/store/live/events.ts';
-import type { Context } from '../operations/context.ts';
-import { statusOf } from '../operations/reports/status.ts';
+import type { Context } from '../context.ts';
+import { statusOf } from '../reports/status.ts';
 import { noSuchEvent, requireLive } from './events.ts';
 
 /** Undefined while the start is not stored, and once it has left the history. */

@@ -2,10 +2,10 @@
 import { AggregatorRegistry } from 'prom-client';
 import { SECOND_MS } from '../../../shared/domain/common/clock.ts';
 import { LATENCY_BUCKETS_MS, type NodeReport, type TubeReport } from '../../../shared/domain/reports/reports.ts';
+import { readRing } from '../../../shared/store/nodes/ring.ts';
 import { isMemoryShort } from '../../../shared/store/redis/fitness.ts';
-import { readRing } from '../../../shared/store/ring.ts';
-import type { Context } from '../operations/context.ts';
-import { listTubes } from '../operations/reports/system.ts';
+import type { Context } from '../context.ts';
+import { listTubes } from './system.ts';
 
 type Labels = Record<string, string | number>;
 type Sample = { value: number; labels: Labels; metricName?: string };

@@ -1,7 +1,7 @@
 import { SalvoError } from '../../../shared/domain/common/errors.ts';
 import { keys } from '../../../shared/store/keys.ts';
+import { readRing } from '../../../shared/store/nodes/ring.ts';
 import { Transaction } from '../../../shared/store/redis/transaction.ts';
-import { readRing } from '../../../shared/store/ring.ts';
 import type { Store } from '../../../shared/store/store.ts';
 
 /**

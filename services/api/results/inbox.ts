@@ -35,7 +35,7 @@ import { findByUsers, type Stored } from '../../../shared/store/subscribers/find
 import { subscriberId } from '../../../shared/store/subscribers/indexes.ts';
 import { laneAt } from '../../../shared/store/tubes/jobs.ts';
 import { readMarkOf } from '../../../shared/store/tubes/ledgers.ts';
-import type { Context } from '../operations/context.ts';
+import type { Context } from '../context.ts';
 
 /** A broadcast or a request for personal pushes that may have reached the user. */
 interface Candidate {

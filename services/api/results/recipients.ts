@@ -18,8 +18,8 @@ import { readIdRange } from '../../../shared/store/subscribers/id-ranges.ts';
 import { subscriberId } from '../../../shared/store/subscribers/indexes.ts';
 import { readRows } from '../../../shared/store/subscribers/pages.ts';
 import { laneAt } from '../../../shared/store/tubes/jobs.ts';
-import type { Context } from '../operations/context.ts';
-import { fateOfMark } from '../operations/reports/fate.ts';
+import type { Context } from '../context.ts';
+import { fateOfMark } from '../reports/fate.ts';
 
 const PAGE_ROWS = 2000;
 

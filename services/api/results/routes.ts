@@ -1,14 +1,14 @@
 // Daily totals, and results as files and lists.
 import { z } from 'zod';
+import { READERS, SERVERS } from '../../../shared/domain/access/roles.ts';
 import { EXPORT_FORMATS, type ExportFormat } from '../../../shared/domain/readers/transfer.ts';
 import { statsQuerySchema, statsSchema } from '../../../shared/domain/stats/report.ts';
 import { auditApp } from '../access/audit.ts';
 import type { Keyring } from '../access/keyring.ts';
-import { READERS, SERVERS } from '../access/roles.ts';
+import type { Context } from '../context.ts';
 import type { Api } from '../http/api.ts';
-import type { Context } from '../operations/context.ts';
-import { historyFilters } from '../routes/reports.ts';
-import { APP, BROADCAST, idParams } from '../routes/shapes.ts';
+import { APP, BROADCAST, idParams } from '../http/shapes.ts';
+import { historyFilters } from '../reports/routes.ts';
 import { assertKeyHolds, FILE_RESPONSE, sendFile } from '../transfer/download.ts';
 import { textOf } from '../transfer/exporter.ts';
 import { readStats } from './stats.ts';

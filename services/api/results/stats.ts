@@ -5,7 +5,7 @@ import { daysOf, type Stats, type StatsQuery } from '../../../shared/domain/stat
 import { readBroadcasts } from '../../../shared/store/broadcasts/broadcasts.ts';
 import { readDays } from '../../../shared/store/stats/days.ts';
 import { sampleDay } from '../../../shared/store/stats/sample.ts';
-import type { Context } from '../operations/context.ts';
+import type { Context } from '../context.ts';
 
 export async function readStats({ store }: Context, app: App, query: StatsQuery): Promise<Stats> {
   const now = store.clock.now();

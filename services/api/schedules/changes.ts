@@ -23,9 +23,9 @@ import {
   stageSchedule,
 } from '../../../shared/store/broadcasts/schedules.ts';
 import { Transaction } from '../../../shared/store/redis/transaction.ts';
-import type { Context } from '../operations/context.ts';
-import { assertRevision } from '../operations/revision.ts';
-import type { Sender } from '../operations/sending/fire.ts';
+import type { Sender } from '../broadcasts/fire.ts';
+import type { Context } from '../context.ts';
+import { assertRevision } from '../revision.ts';
 import { authorshipAfterSave, authorsOf } from './authors.ts';
 import { followChange } from './recall.ts';
 

@@ -11,9 +11,9 @@ import { readScheduleZones } from '../../../shared/firing/occurrences.ts';
 import { admit } from '../../../shared/store/broadcasts/approval.ts';
 import { readBroadcasts, readLedgers, readStory, stageStory } from '../../../shared/store/broadcasts/broadcasts.ts';
 import type { Transaction } from '../../../shared/store/redis/transaction.ts';
-import type { Context } from '../operations/context.ts';
-import { edited } from '../operations/sending/edit.ts';
-import { basisIn } from '../operations/sending/reach.ts';
+import { basisIn } from '../broadcasts/basis.ts';
+import { edited } from '../broadcasts/edit.ts';
+import type { Context } from '../context.ts';
 
 /** A correction to those who have the push reaches nobody new, so it goes on. */
 const reachesMore = (member: Broadcast): boolean => isRunning(member) && member.origin?.to !== 'received';

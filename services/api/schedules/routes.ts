@@ -1,6 +1,7 @@
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import type { App } from '../../../shared/config/config.ts';
+import { READERS, SENDERS } from '../../../shared/domain/access/roles.ts';
 import {
   type Schedule,
   type ScheduleStatus,
@@ -13,11 +14,10 @@ import {
 import { readScheduleZones } from '../../../shared/firing/occurrences.ts';
 import { readSchedule, readSchedules } from '../../../shared/store/broadcasts/schedules.ts';
 import { audit, summaryOf } from '../access/audit.ts';
-import { READERS, SENDERS } from '../access/roles.ts';
+import type { Context } from '../context.ts';
 import type { Api } from '../http/api.ts';
 import { LARGE_BODY_BYTES } from '../http/input.ts';
-import type { Context } from '../operations/context.ts';
-import { APP, NO_CONTENT, senderOf } from '../routes/shapes.ts';
+import { APP, NO_CONTENT, senderOf } from '../http/shapes.ts';
 import { type Changed, deleteSchedule, required, saveSchedule, setSchedulePaused } from './changes.ts';
 import { scheduleStatusOf, timesOf } from './status.ts';
 

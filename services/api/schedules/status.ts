@@ -10,7 +10,7 @@ import type { Schedule, ScheduleStatus, ScheduleTimes } from '../../../shared/do
 import { timingOf } from '../../../shared/domain/time/timing.ts';
 import { OCCURRENCES_KEPT } from '../../../shared/firing/occurrences.ts';
 import { readControls } from '../../../shared/store/broadcasts/broadcasts.ts';
-import type { Context } from '../operations/context.ts';
+import type { Context } from '../context.ts';
 
 const TIMES_SHOWN = 5;
 

@@ -15,7 +15,7 @@ import {
 } from '../../../shared/domain/readers/subscriber.ts';
 import type { SkipReason } from '../../../shared/domain/readers/transfer.ts';
 import type { UserChange } from '../../../shared/store/subscribers/users.ts';
-import { admit } from '../operations/readers/subscribers.ts';
+import { admit } from '../readers/subscribers.ts';
 import { GARBLED, garbledPaths, isRounded, ROUNDED, unreadStatus } from './damage.ts';
 import { SPREADSHEET_NUMBER } from './formats/cells.ts';
 import type { Device } from './formats/format.ts';

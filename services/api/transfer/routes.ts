@@ -1,5 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { Readable } from 'node:stream';
+import { SERVERS } from '../../../shared/domain/access/roles.ts';
 import { SalvoError } from '../../../shared/domain/common/errors.ts';
 import {
   exportOptionsSchema,
@@ -12,10 +13,9 @@ import {
 } from '../../../shared/domain/readers/transfer.ts';
 import { auditApp } from '../access/audit.ts';
 import type { Keyring } from '../access/keyring.ts';
-import { SERVERS } from '../access/roles.ts';
+import type { Context } from '../context.ts';
 import type { Api } from '../http/api.ts';
-import type { Context } from '../operations/context.ts';
-import { APP } from '../routes/shapes.ts';
+import { APP } from '../http/shapes.ts';
 import { assertKeyHolds, FILE_RESPONSE, file, sendFile, TYPES } from './download.ts';
 import { exportFile } from './exporter.ts';
 import { BrokenFile } from './read/row.ts';

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { invalidField } from '../../../shared/domain/common/errors.ts';
-import { type AppOptions, connectApp, withAppOptions } from '../client.ts';
+import { type AppOptions, connectApp, withAppOptions } from '../client/connect.ts';
+import { confirm } from '../client/sending.ts';
 import { wholeNumber } from '../options.ts';
-import { confirm } from '../sending.ts';
 import { describeHistory, describeStatus } from '../terminal/reports.ts';
 import { formatCount, plain, print } from '../terminal/text.ts';
 

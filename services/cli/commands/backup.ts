@@ -6,11 +6,10 @@ import { type Entry, writeArchive } from '../../../shared/store/backup/archive.t
 import { readEverything } from '../../../shared/store/backup/backup.ts';
 import type { Connection } from '../../../shared/store/redis/connect.ts';
 import { replyCode } from '../../../shared/store/redis/faults.ts';
-import { auditCommand } from '../audit.ts';
-import { runOnRedis } from '../on-redis.ts';
+import { writeWhole } from '../files.ts';
+import { auditCommand, runOnRedis } from '../maintenance/on-redis.ts';
 import { readSettings } from '../settings.ts';
 import { formatCount, print } from '../terminal/text.ts';
-import { writeWhole } from '../whole-file.ts';
 
 interface Options {
   force?: boolean;

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { SalvoError } from '../../../shared/domain/common/errors.ts';
-import { type AppOptions, connectApp, withAppOptions } from '../client.ts';
+import { type AppOptions, connectApp, withAppOptions } from '../client/connect.ts';
 import { describeStatus } from '../terminal/reports.ts';
 import { print } from '../terminal/text.ts';
 

@@ -3,9 +3,9 @@ import type { Message, Status } from '../../../shared/client/index.ts';
 import { CORRECTION_SCOPES, type CorrectionScope } from '../../../shared/domain/broadcasts/broadcast.ts';
 import { invalidField, parseInput } from '../../../shared/domain/common/errors.ts';
 import { messageSchema } from '../../../shared/domain/messages/message.ts';
-import { messageFlags, readJson, withMessageOptions } from '../broadcast-options.ts';
-import { connectApp } from '../client.ts';
-import { type Preview, previewFollowUp, type SendingOptions, send, withFollowUpOptions } from '../sending.ts';
+import { messageFlags, readJson, withMessageOptions } from '../client/broadcast-options.ts';
+import { connectApp } from '../client/connect.ts';
+import { type Preview, previewFollowUp, type SendingOptions, send, withFollowUpOptions } from '../client/sending.ts';
 import { wording } from '../terminal/reports.ts';
 import { formatCount } from '../terminal/text.ts';
 

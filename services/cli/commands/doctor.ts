@@ -1,9 +1,9 @@
 import { type Command, Option } from 'commander';
 import { loadConfig } from '../../../shared/config/config.ts';
-import { checkUp } from '../checkup.ts';
-import { EXIT } from '../exit.ts';
+import { checkUp } from '../doctor/checkup.ts';
+import { PHONE_PLATFORMS, type Phone, tryPhone } from '../doctor/real-push.ts';
 import { VARIABLES_HELP } from '../node/help.ts';
-import { PHONE_PLATFORMS, type Phone, tryPhone } from '../real-push.ts';
+import { EXIT } from '../process/exit.ts';
 import { readSettings } from '../settings.ts';
 import { print, table } from '../terminal/text.ts';
 

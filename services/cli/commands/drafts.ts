@@ -2,10 +2,10 @@ import type { Command } from 'commander';
 import type { DraftSummary, SavedDraft } from '../../../shared/client/index.ts';
 import { draftContentSchema, fireSchema } from '../../../shared/domain/broadcasts/draft.ts';
 import { parseInput } from '../../../shared/domain/common/errors.ts';
-import { fieldsOf, withBroadcastOptions } from '../broadcast-options.ts';
-import { type AppOptions, connectApp, withAppOptions } from '../client.ts';
+import { fieldsOf, withBroadcastOptions } from '../client/broadcast-options.ts';
+import { type AppOptions, connectApp, withAppOptions } from '../client/connect.ts';
+import { type SendingOptions, sendBroadcast, withFollowUpOptions } from '../client/sending.ts';
 import { wholeNumber } from '../options.ts';
-import { type SendingOptions, sendBroadcast, withFollowUpOptions } from '../sending.ts';
 import { plain, print, table } from '../terminal/text.ts';
 
 interface Options extends AppOptions {

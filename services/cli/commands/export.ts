@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { EXPORT_FORMATS, type ExportFormat } from '../../../shared/domain/readers/transfer.ts';
-import { type AppOptions, connectApp, withAppOptions } from '../client.ts';
-import { saveBytes } from '../download.ts';
+import { type AppOptions, connectApp, withAppOptions } from '../client/connect.ts';
+import { saveBytes } from '../files.ts';
 import { progressBar } from '../terminal/progress.ts';
 import { formatCount, print } from '../terminal/text.ts';
 

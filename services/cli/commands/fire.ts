@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { broadcastOf, withBroadcastOptions } from '../broadcast-options.ts';
-import { connectApp } from '../client.ts';
-import { type SendingOptions, sendBroadcast, withSendingOptions } from '../sending.ts';
+import { broadcastOf, withBroadcastOptions } from '../client/broadcast-options.ts';
+import { connectApp } from '../client/connect.ts';
+import { type SendingOptions, sendBroadcast, withSendingOptions } from '../client/sending.ts';
 
 async function run(file: string | undefined, options: SendingOptions): Promise<void> {
   const request = await broadcastOf(file, { ...options });

@@ -4,9 +4,9 @@ import type { ImportReport, Platform, SkippedRow } from '../../../shared/client/
 import { errorText, SalvoError } from '../../../shared/domain/common/errors.ts';
 import { PLATFORMS } from '../../../shared/domain/common/fields.ts';
 import { importedNothing } from '../../../shared/domain/readers/transfer.ts';
-import { type AppOptions, connectApp, withAppOptions } from '../client.ts';
-import { EXIT } from '../exit.ts';
+import { type AppOptions, connectApp, withAppOptions } from '../client/connect.ts';
 import { repeated } from '../options.ts';
+import { EXIT } from '../process/exit.ts';
 import { progressBar } from '../terminal/progress.ts';
 import { formatCount, plain, print } from '../terminal/text.ts';
 

@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import type { ApiKey, NewKey } from '../../../shared/client/index.ts';
 import { hasExpired, ROLES, type Role } from '../../../shared/domain/access/access.ts';
 import { DAY_MS, iso } from '../../../shared/domain/common/clock.ts';
-import { connect, withClientOptions } from '../client.ts';
+import { connect, withClientOptions } from '../client/connect.ts';
 import { repeated } from '../options.ts';
 import { formatTime } from '../terminal/reports.ts';
 import { plain, print, table } from '../terminal/text.ts';
@@ -80,7 +80,7 @@ export function define(command: Command): void {
     .description('make an admin key straight in Redis, given SALVO_REDIS_URL or SALVO_DATA_DIR')
     .option('--json', 'print the result as JSON')
     .action(async (options: Options) => {
-      const { recoverAdminKey } = await import('../recover-key.ts');
+      const { recoverAdminKey } = await import('../maintenance/recover-key.ts');
       showNewKey(options, await recoverAdminKey());
     });
 }

@@ -2,10 +2,10 @@ import type { Command } from 'commander';
 import type { LivePage, LiveStatus } from '../../../shared/client/index.ts';
 import { liveEndSchema, liveStartSchema, liveUpdateSchema } from '../../../shared/domain/broadcasts/live.ts';
 import { parseInput } from '../../../shared/domain/common/errors.ts';
-import { audienceOf, given, readJson, withAudienceOptions } from '../broadcast-options.ts';
-import { type AppOptions, connectApp, withAppOptions } from '../client.ts';
+import { audienceOf, given, readJson, withAudienceOptions } from '../client/broadcast-options.ts';
+import { type AppOptions, connectApp, withAppOptions } from '../client/connect.ts';
+import { askFirst } from '../client/sending.ts';
 import { jsonValue, wholeNumber } from '../options.ts';
-import { askFirst } from '../sending.ts';
 import { describeRehearsal, formatTime, problemLines } from '../terminal/reports.ts';
 import { formatCount, plain, print, table } from '../terminal/text.ts';
 

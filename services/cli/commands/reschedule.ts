@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { timingFlags, withTimingOptions } from '../broadcast-options.ts';
-import { defineControl } from '../control.ts';
+import { timingFlags, withTimingOptions } from '../client/broadcast-options.ts';
+import { defineControl } from '../client/control.ts';
 
 export function define(command: Command): void {
   withTimingOptions(command).option('--now', 'send it at once');

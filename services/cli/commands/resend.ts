@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { connectApp } from '../client.ts';
-import { previewFollowUp, type SendingOptions, send, withFollowUpOptions } from '../sending.ts';
+import { connectApp } from '../client/connect.ts';
+import { previewFollowUp, type SendingOptions, send, withFollowUpOptions } from '../client/sending.ts';
 
 export function define(command: Command): void {
   withFollowUpOptions(command)

@@ -5,8 +5,7 @@ import { iso } from '../../../shared/domain/common/clock.ts';
 import { invalidField } from '../../../shared/domain/common/errors.ts';
 import { restoreBackup, surveyBackup } from '../../../shared/store/backup/restore.ts';
 import { assertFit, defaultShards } from '../../../shared/store/store.ts';
-import { auditCommand } from '../audit.ts';
-import { runOnRedis } from '../on-redis.ts';
+import { auditCommand, runOnRedis } from '../maintenance/on-redis.ts';
 import { readSettings } from '../settings.ts';
 import { formatCount, print, table } from '../terminal/text.ts';
 

@@ -9,8 +9,8 @@ import type {
 } from '../../../shared/client/index.ts';
 import { PLATFORMS } from '../../../shared/domain/common/fields.ts';
 import { EXPORT_FORMATS } from '../../../shared/domain/readers/transfer.ts';
-import { type AppOptions, connectApp, withAppOptions } from '../client.ts';
-import { saveBytes } from '../download.ts';
+import { type AppOptions, connectApp, withAppOptions } from '../client/connect.ts';
+import { saveBytes } from '../files.ts';
 import { formatCount, print, table } from '../terminal/text.ts';
 
 interface FileOptions extends AppOptions {

@@ -2,8 +2,8 @@ import type { Command } from 'commander';
 import type { ScheduleStatus, ScheduleTimes } from '../../../shared/client/index.ts';
 import { parseInput } from '../../../shared/domain/common/errors.ts';
 import { scheduleRequestSchema } from '../../../shared/domain/schedules/schedule.ts';
-import { broadcastOf, withBroadcastOptions } from '../broadcast-options.ts';
-import { type AppOptions, connectApp, withAppOptions } from '../client.ts';
+import { broadcastOf, withBroadcastOptions } from '../client/broadcast-options.ts';
+import { type AppOptions, connectApp, withAppOptions } from '../client/connect.ts';
 import { formatTime, problemLines, wording } from '../terminal/reports.ts';
 import { plain, print, table } from '../terminal/text.ts';
 

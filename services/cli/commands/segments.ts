@@ -2,8 +2,8 @@ import type { Command } from 'commander';
 import type { Segment, SegmentSize } from '../../../shared/client/index.ts';
 import { segmentRequestSchema } from '../../../shared/domain/audiences/segment.ts';
 import { invalidField, parseInput } from '../../../shared/domain/common/errors.ts';
-import { filterOfFlags, readJson, withFilterOptions } from '../broadcast-options.ts';
-import { type AppOptions, connectApp, withAppOptions } from '../client.ts';
+import { filterOfFlags, readJson, withFilterOptions } from '../client/broadcast-options.ts';
+import { type AppOptions, connectApp, withAppOptions } from '../client/connect.ts';
 import { formatTime } from '../terminal/reports.ts';
 import { formatCount, plain, print, table } from '../terminal/text.ts';
 

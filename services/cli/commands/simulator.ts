@@ -2,9 +2,9 @@ import { join } from 'node:path';
 import type { Command } from 'commander';
 import { ensureCredentials } from '../../simulator/credentials.ts';
 import { type Faults, startSimulator } from '../../simulator/simulator.ts';
-import { runUntilStopped } from '../lifetime.ts';
+import { writeSimulatedConfig } from '../demo/simulated-config.ts';
 import { jsonValue, wholeNumber } from '../options.ts';
-import { writeSimulatedConfig } from '../simulated-config.ts';
+import { runUntilStopped } from '../process/lifetime.ts';
 import { print } from '../terminal/text.ts';
 
 interface Options {

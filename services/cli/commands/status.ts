@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { invalidField } from '../../../shared/domain/common/errors.ts';
-import { type AppOptions, connectApp, withAppOptions } from '../client.ts';
+import { type AppOptions, connectApp, withAppOptions } from '../client/connect.ts';
 import { wholeNumber } from '../options.ts';
 import { describeHistory, describeStatus } from '../terminal/reports.ts';
 import { print } from '../terminal/text.ts';

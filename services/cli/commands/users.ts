@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import type { Subscriber, TagValue, User, UserPush } from '../../../shared/client/index.ts';
 import { invalidField, SalvoError } from '../../../shared/domain/common/errors.ts';
-import { type AppOptions, connectApp, withAppOptions } from '../client.ts';
+import { type AppOptions, connectApp, withAppOptions } from '../client/connect.ts';
 import { repeated } from '../options.ts';
 import { plain, print, table } from '../terminal/text.ts';
 

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { narrowedTo } from '../../../shared/domain/messages/message.ts';
-import { connectApp } from '../client.ts';
-import { previewFollowUp, type SendingOptions, send, withFollowUpOptions } from '../sending.ts';
+import { connectApp } from '../client/connect.ts';
+import { previewFollowUp, type SendingOptions, send, withFollowUpOptions } from '../client/sending.ts';
 
 async function run(id: string, variant: string, options: SendingOptions): Promise<void> {
   const app = await connectApp(options);

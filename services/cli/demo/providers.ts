@@ -2,8 +2,8 @@ import { fork } from 'node:child_process';
 import { EventEmitter, once } from 'node:events';
 import type { Platform } from '../../../shared/domain/common/fields.ts';
 import type { Stats } from '../../simulator/simulator.ts';
-import type { Lifetime } from '../lifetime.ts';
-import { terminate } from '../supervise.ts';
+import type { Lifetime } from '../process/lifetime.ts';
+import { terminate } from '../process/supervise.ts';
 
 const MAX_PHONE_PUSHES = 20;
 

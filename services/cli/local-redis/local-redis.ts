@@ -7,12 +7,12 @@ import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
+import { findOnPath, installLine, REDIS } from '../../../scripts/system-packages.js';
 import { SalvoError } from '../../../shared/domain/common/errors.ts';
-import type { Lifetime } from '../lifetime.ts';
+import type { Lifetime } from '../process/lifetime.ts';
+import { supervise } from '../process/supervise.ts';
 import type { Settings } from '../settings.ts';
-import { supervise } from '../supervise.ts';
 import { claim, knock, makePrivate, shortPathTo } from './folder.ts';
-import { redisProgram } from './program.ts';
 
 const SOCKET = 'redis.sock';
 const LEFTOVER_STOP_MS = 30_000;
@@ -119,4 +119,16 @@ export async function findRedis({ redisUrl, dataDir }: Settings): Promise<string
 export async function runningLocalRedis(dataDir: string): Promise<string | undefined> {
   const socketPath = join(shortPathTo(dataDir), SOCKET);
   return (await knock(socketPath))?.destroy() && `unix://${socketPath}`;
+}
+
+/** The Redis or Valkey server on PATH. Salvo installs nothing itself. */
+export function redisProgram(): string {
+  const program = findOnPath(REDIS.programs);
+  if (program) return program;
+  const line = installLine(REDIS);
+  const advice = line ? `Run \`${line}\`` : 'Install Redis 7 or later, or Valkey';
+  throw new SalvoError(
+    'unavailable',
+    `Neither redis-server nor valkey-server is on PATH. ${advice}, or set SALVO_REDIS_URL.`,
+  );
 }

@@ -2,7 +2,7 @@ import { type Logger, pino } from 'pino';
 import type { LiveConfig } from '../../../shared/config/config.ts';
 import { watchConfig } from '../../../shared/config/watch.ts';
 import { openStore, type Store } from '../../../shared/store/store.ts';
-import type { Lifetime } from '../lifetime.ts';
+import type { Lifetime } from '../process/lifetime.ts';
 import type { Settings } from '../settings.ts';
 import { tuneCollector } from './tuning.ts';
 

@@ -1,5 +1,5 @@
 // The entry point of a forked worker. Its one argument is its group.
-import { runUntilStopped } from '../lifetime.ts';
+import { runUntilStopped } from '../process/lifetime.ts';
 import { readSettings } from '../settings.ts';
 import { openNode } from './context.ts';
 import { workHere } from './workers.ts';

@@ -1,7 +1,7 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { SalvoError } from '../../../shared/domain/common/errors.ts';
 import { keepStreamTablesYoung } from '../../../shared/providers/http2/young-tables.ts';
-import { supervise } from '../supervise.ts';
+import { supervise } from '../process/supervise.ts';
 import type { NodeContext } from './context.ts';
 import { dropDeprecatedBindProperty } from './lean-bind.ts';
 import { HEAP_FLAGS, MALLOC_ENV } from './tuning.ts';

@@ -1,7 +1,7 @@
 import { hostname } from 'node:os';
 import { iso } from '../../../shared/domain/common/clock.ts';
 import type { NodeReport } from '../../../shared/domain/reports/reports.ts';
-import { beat, HEARTBEAT_MS, leave } from '../../../shared/store/ring.ts';
+import { beat, HEARTBEAT_MS, leave } from '../../../shared/store/nodes/ring.ts';
 import { announce } from '../webhooks/webhooks.ts';
 import type { WorkerNode } from './node.ts';
 

@@ -3,8 +3,8 @@ import { Webhook } from 'standardwebhooks';
 import { type Agent, request } from 'undici';
 import type { WebhookSettings } from '../../../shared/config/schema.ts';
 import { SECOND_MS } from '../../../shared/domain/common/clock.ts';
-import { proxiedAgent } from '../../../shared/providers/proxy.ts';
-import { retryAfterMs } from '../../../shared/providers/reply.ts';
+import { proxiedAgent } from '../../../shared/providers/requests/proxy.ts';
+import { retryAfterMs } from '../../../shared/providers/requests/reply.ts';
 
 /** Its idle connections close by themselves, and keep no process alive. */
 let agent: Promise<Agent> | undefined;

@@ -7,7 +7,7 @@ import { keys, type Lane } from '../../../shared/store/keys.ts';
 import { withoutErased } from '../../../shared/store/subscribers/erase-events.ts';
 import { itemsOf, type Job, jobOf, webhookLane } from '../../../shared/store/tubes/jobs.ts';
 import { type Claim, newClaim, put } from '../../../shared/store/tubes/tubes.ts';
-import { holdWebhook, readWebhookHold } from '../../../shared/store/webhook-holds.ts';
+import { holdWebhook, readWebhookHold } from '../../../shared/store/tubes/webhook-holds.ts';
 import { guarded } from '../burial.ts';
 import type { WorkerNode } from '../node/node.ts';
 import { callWebhook } from './webhook-call.ts';

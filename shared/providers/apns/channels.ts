@@ -1,9 +1,9 @@
 // Apple's broadcast channels. They are managed on a host of their own, and sent to on the one for pushes.
 import { ChannelRefusal, type Channels } from '../channels.ts';
-import { splitEndpoint } from '../files.ts';
 import { probe } from '../http2/probe.ts';
 import type { Protocol } from '../http2/sender.ts';
-import { fieldsOf, type Reply, reasonIn, type Verdict } from '../reply.ts';
+import { fieldsOf, type Reply, reasonIn, type Verdict } from '../requests/reply.ts';
+import { splitEndpoint } from '../settings.ts';
 import { channelHeaders, livePayload } from './live.ts';
 import { openPublisher } from './publisher.ts';
 import { apnsVerdict } from './replies.ts';

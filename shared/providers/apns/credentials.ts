@@ -1,8 +1,8 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { Socket } from 'node:net';
 import { createSecureContext, type SecureContext, TLSSocket } from 'node:tls';
-import type { GrantSource } from '../credential.ts';
-import type { Section } from '../files.ts';
+import type { GrantSource } from '../requests/credential.ts';
+import type { Section } from '../settings.ts';
 import type { ApnsSettings } from './settings.ts';
 
 /** Apple refuses a token after an hour, and a new one within 20 minutes. This has it renewed at 44. */

@@ -1,8 +1,8 @@
 import { type Account, soleService } from '../account.ts';
 import type { Definition } from '../definition.ts';
-import { type Section, splitEndpoint } from '../files.ts';
 import { openSender, type Protocol } from '../http2/sender.ts';
-import { templateOf } from '../template.ts';
+import { templateOf } from '../payloads/template.ts';
+import { type Section, splitEndpoint } from '../settings.ts';
 import { apnsChannels } from './channels.ts';
 import { certificateOf, loadCertificate, loadSigningKey } from './credentials.ts';
 import { diagnoseApns } from './diagnose.ts';

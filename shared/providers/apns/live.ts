@@ -2,7 +2,7 @@
 import ApnNotification from '@parse/node-apn/lib/notification/index.js';
 import { LIVE_LIFE_MS, type LiveCard } from '../../domain/broadcasts/live.ts';
 import { SECOND_MS } from '../../domain/common/clock.ts';
-import type { Reply, Verdict } from '../reply.ts';
+import type { Reply, Verdict } from '../requests/reply.ts';
 import { apnsVerdict } from './replies.ts';
 
 export function livePayload(card: LiveCard): string {

@@ -1,6 +1,6 @@
 import ApnNotification from '@parse/node-apn/lib/notification/index.js';
 import type { Content } from '../../domain/messages/message.ts';
-import { isJsonObject, isUrgent, mergePatch, type PayloadRules, Refusal, salvoOf } from '../payload.ts';
+import { isJsonObject, isUrgent, mergePatch, type PayloadRules, Refusal, salvoOf } from '../payloads/payload.ts';
 import type { Notification } from '../provider.ts';
 import { livePayload } from './live.ts';
 

@@ -1,4 +1,4 @@
-import { fieldsOf, type Reply, reasonIn, retryAfterMs, undocumented, type Verdict } from '../reply.ts';
+import { fieldsOf, type Reply, reasonIn, retryAfterMs, undocumented, type Verdict } from '../requests/reply.ts';
 
 const ENVIRONMENT = 'Check apns.environment: builds from Xcode use the sandbox, and all others production.';
 const TOPIC = "Check that apns.topic is the app's bundle id, and that the key or certificate covers it.";

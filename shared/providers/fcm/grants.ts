@@ -3,9 +3,9 @@ import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Agent, RequestInit } from 'undici';
 import { errorText } from '../../domain/common/errors.ts';
-import type { Grant, GrantSource } from '../credential.ts';
-import { connectionProblem } from '../obstacles.ts';
-import { proxiedAgent } from '../proxy.ts';
+import type { Grant, GrantSource } from '../requests/credential.ts';
+import { connectionProblem } from '../requests/obstacles.ts';
+import { proxiedAgent } from '../requests/proxy.ts';
 import type { FcmSettings } from './settings.ts';
 
 const SCOPE = 'https://www.googleapis.com/auth/firebase.messaging';

@@ -1,6 +1,6 @@
 // An iPhone with an FCM token ignores the `android` block. FCM hands the `apns` block to Apple, with `data` added.
 import { apnsHeaders, apnsPayload } from '../apns/payload.ts';
-import { type JsonObject, mergePatch, type PayloadRules } from '../payload.ts';
+import { type JsonObject, mergePatch, type PayloadRules } from '../payloads/payload.ts';
 import type { Notification } from '../provider.ts';
 import { readOverride } from './override.ts';
 import { checkDataKeys, fcmData, LIMIT_BYTES } from './payload.ts';

@@ -1,7 +1,7 @@
 // The fields of an FCM v1 message that a raw override may set.
 import { z } from 'zod';
 import { MAX_TTL_SECONDS } from '../../domain/broadcasts/broadcast.ts';
-import { isJsonObject, type JsonObject, parseOverride } from '../payload.ts';
+import { isJsonObject, type JsonObject, parseOverride } from '../payloads/payload.ts';
 
 export function isReservedKey(key: string): boolean {
   return /^(from$|message_type$|collapse_key$|google|gcm)/.test(key);

@@ -1,10 +1,17 @@
 import { hasText } from '../../domain/common/platforms.ts';
 import type { Content } from '../../domain/messages/message.ts';
 import type { Reader } from '../../domain/messages/placeholders.ts';
-import { liveData } from '../live.ts';
-import { isUrgent, type JsonObject, mergePatch, type PayloadRules, Refusal, salvoOf } from '../payload.ts';
+import {
+  isUrgent,
+  type JsonObject,
+  liveData,
+  mergePatch,
+  type PayloadRules,
+  Refusal,
+  salvoOf,
+} from '../payloads/payload.ts';
+import { templateOf } from '../payloads/template.ts';
 import type { Notification } from '../provider.ts';
-import { templateOf } from '../template.ts';
 import { isReservedKey, readOverride } from './override.ts';
 
 export const LIMIT_BYTES = 4096;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Platform } from '../../domain/common/fields.ts';
 import { memo } from '../../domain/common/memo.ts';
-import { fieldsOf, type Reply, retryAfterMs, undocumented, type Verdict } from '../reply.ts';
+import { fieldsOf, type Reply, retryAfterMs, undocumented, type Verdict } from '../requests/reply.ts';
 
 /** Google asks for no retry within 10 s, and for a minute's wait when over the quota. */
 const RETRY_AFTER_MS = 10_000;

@@ -6,9 +6,9 @@ import {
   type IncomingHttpStatusHeader,
   type OutgoingHttpHeaders,
 } from 'node:http2';
-import type { Server } from '../obstacles.ts';
 import type { Outcome } from '../provider.ts';
-import { fieldsOf, MAX_REPLY_BYTES, type Reply } from '../reply.ts';
+import type { Server } from '../requests/obstacles.ts';
+import { fieldsOf, MAX_REPLY_BYTES, type Reply } from '../requests/reply.ts';
 import { dial } from './dial.ts';
 import { renewStreamTables } from './young-tables.ts';
 

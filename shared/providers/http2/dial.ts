@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { type ClientHttp2Session, type ClientSessionOptions, connect } from 'node:http2';
 import { connect as connectTls } from 'node:tls';
-import type { Server } from '../obstacles.ts';
-import { hostOf, tunnelTo } from '../proxy.ts';
+import type { Server } from '../requests/obstacles.ts';
+import { hostOf, tunnelTo } from '../requests/proxy.ts';
 
 const KEEP_ALIVE_MS = 30_000;
 

@@ -1,8 +1,8 @@
 import type { OutgoingHttpHeaders } from 'node:http2';
 import { performance } from 'node:perf_hooks';
-import { Backoff, connectionProblem, type Server } from '../obstacles.ts';
 import type { Outcome, ProviderEvents } from '../provider.ts';
-import type { Reply } from '../reply.ts';
+import { Backoff, connectionProblem, type Server } from '../requests/obstacles.ts';
+import type { Reply } from '../requests/reply.ts';
 import { Connection, type ConnectionEvents, SWEEP_MS } from './connection.ts';
 import { idleClockMs, Window } from './window.ts';
 

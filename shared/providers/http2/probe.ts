@@ -1,7 +1,7 @@
 import type { ClientHttp2Session } from 'node:http2';
 import { text } from 'node:stream/consumers';
-import { connectionProblem, type Server } from '../obstacles.ts';
-import type { Reply } from '../reply.ts';
+import { connectionProblem, type Server } from '../requests/obstacles.ts';
+import type { Reply } from '../requests/reply.ts';
 import { dial } from './dial.ts';
 import type { Protocol, RequestPlan } from './sender.ts';
 

@@ -1,10 +1,10 @@
 // The provider that APNs and FCM share: a pool, a credential, and one request per phone.
 import { type OutgoingHttpHeaders, sensitiveHeaders } from 'node:http2';
 import type { Reader } from '../../domain/messages/placeholders.ts';
-import { type Bearer, Credential, type GrantSource } from '../credential.ts';
-import { obstacles, type Server } from '../obstacles.ts';
 import { type Notification, type Outcome, type Provider, type ProviderEvents, SENT, type Send } from '../provider.ts';
-import type { Reply, Verdict } from '../reply.ts';
+import { type Bearer, Credential, type GrantSource } from '../requests/credential.ts';
+import { obstacles, type Server } from '../requests/obstacles.ts';
+import type { Reply, Verdict } from '../requests/reply.ts';
 import { type Judge, Pool } from './pool.ts';
 
 /** From Node 24 on, `request` also takes a flat list of names and values, which it need not copy. */

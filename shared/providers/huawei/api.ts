@@ -1,7 +1,7 @@
-import type { Grant } from '../credential.ts';
-import { splitEndpoint } from '../files.ts';
-import { Http1Client } from '../http1.ts';
-import { fieldsOf, type Reply, reasonIn } from '../reply.ts';
+import type { Grant } from '../requests/credential.ts';
+import { Http1Client } from '../requests/http1.ts';
+import { fieldsOf, type Reply, reasonIn } from '../requests/reply.ts';
+import { splitEndpoint } from '../settings.ts';
 import type { HuaweiSettings } from './settings.ts';
 
 const HOST = 'https://push-api.cloud.huawei.com';

@@ -1,7 +1,7 @@
 import { type Account, type Finding, soleService } from '../account.ts';
 import type { Definition } from '../definition.ts';
 import { clockFindings, faultFindings, probeFinding, probeNotification } from '../diagnosis.ts';
-import type { Section } from '../files.ts';
+import type { Section } from '../settings.ts';
 import { HuaweiApi, sendUrl } from './api.ts';
 import { HUAWEI_RULES, huaweiBody, huaweiMessage } from './payload.ts';
 import { HUAWEI_ADVICE, huaweiVerdicts } from './replies.ts';

@@ -1,6 +1,6 @@
 // The fields of a Push Kit message that a raw override may set. Huawei ignores those that it does not know.
 import { z } from 'zod';
-import { type JsonObject, parseOverride } from '../payload.ts';
+import { type JsonObject, parseOverride } from '../payloads/payload.ts';
 import { categorySchema, MAX_TTL_SECONDS } from './settings.ts';
 
 const text = z.string().nullish();

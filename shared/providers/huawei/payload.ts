@@ -1,6 +1,5 @@
 import { hasText, imageFor } from '../../domain/common/platforms.ts';
-import { liveData } from '../live.ts';
-import { type JsonObject, mergePatch, type PayloadRules, Refusal, salvoOf } from '../payload.ts';
+import { type JsonObject, liveData, mergePatch, type PayloadRules, Refusal, salvoOf } from '../payloads/payload.ts';
 import type { Notification } from '../provider.ts';
 import { readOverride } from './override.ts';
 import { type HuaweiSettings, MAX_CATEGORY_LENGTH, MAX_CLASS_LENGTH, MAX_TTL_SECONDS } from './settings.ts';

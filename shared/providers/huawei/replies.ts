@@ -1,5 +1,5 @@
 import { type Outcome, SENT } from '../provider.ts';
-import { fieldsOf, type Reply, reasonIn, retryAfterMs, undocumented, type Verdict } from '../reply.ts';
+import { fieldsOf, type Reply, reasonIn, retryAfterMs, undocumented, type Verdict } from '../requests/reply.ts';
 
 const SUCCESS = '80000000';
 const PARTIAL_SUCCESS = '80100000';

@@ -1,8 +1,8 @@
-import { Credential } from '../credential.ts';
-import { lostOutcome, Unreachable } from '../http1.ts';
-import { Backoff, obstacles } from '../obstacles.ts';
+import { templateOf } from '../payloads/template.ts';
 import type { Notification, Outcome, Provider, ProviderEvents } from '../provider.ts';
-import { templateOf } from '../template.ts';
+import { Credential } from '../requests/credential.ts';
+import { lostOutcome, Unreachable } from '../requests/http1.ts';
+import { Backoff, obstacles } from '../requests/obstacles.ts';
 import type { HuaweiApi } from './api.ts';
 import { HUAWEI_RULES, huaweiBody, huaweiMessage } from './payload.ts';
 import { huaweiVerdicts } from './replies.ts';

@@ -1,7 +1,7 @@
 import { createECDH } from 'node:crypto';
 import type { Account, Finding, Service } from '../account.ts';
 import type { Definition } from '../definition.ts';
-import type { Section } from '../files.ts';
+import type { Section } from '../settings.ts';
 import { allowList, entryFor } from './allow-list.ts';
 import { WEB_RULES } from './payload.ts';
 import { WEB_ADVICE } from './replies.ts';

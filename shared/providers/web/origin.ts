@@ -1,9 +1,9 @@
-import { type Http1Client, lostOutcome, Unreachable } from '../http1.ts';
 import { NotHttp2 } from '../http2/dial.ts';
 import { type Judge, Pool } from '../http2/pool.ts';
-import type { Server } from '../obstacles.ts';
 import { type Outcome, type ProviderEvents, SENT } from '../provider.ts';
-import { RETRY_AFTER_MS } from '../reply.ts';
+import { type Http1Client, lostOutcome, Unreachable } from '../requests/http1.ts';
+import type { Server } from '../requests/obstacles.ts';
+import { RETRY_AFTER_MS } from '../requests/reply.ts';
 import { webOutcome } from './replies.ts';
 
 /** Under HTTP/1.1 each takes a connection. */

@@ -1,5 +1,5 @@
 import type { Outcome } from '../provider.ts';
-import { RETRY_AFTER_MS } from '../reply.ts';
+import { RETRY_AFTER_MS } from '../requests/reply.ts';
 
 /** Encryption allows a core some thousands a second, so this covers a round trip of about 100 ms. */
 export const MAX_WINDOW = 512;

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { isUrgent, type PayloadRules, salvoOf } from '../payload.ts';
+import { isUrgent, type PayloadRules, salvoOf } from '../payloads/payload.ts';
 import type { Notification } from '../provider.ts';
 
 /** What is left of 4,096 bytes after encryption. */

@@ -1,5 +1,5 @@
 import { type Outcome, SENT } from '../provider.ts';
-import { fieldsOf, type Reply, reasonIn, retryAfterMs, undocumented } from '../reply.ts';
+import { fieldsOf, type Reply, reasonIn, retryAfterMs, undocumented } from '../requests/reply.ts';
 
 const BAD_TOKEN_REASONS = ['BadJwtToken', 'BadAuthorizationHeader'];
 const BAD_MESSAGE_REASONS = ['BadTtl', 'BadUrgency', 'BadWebPushTopic', 'BadWebPushRequest'];

@@ -1,8 +1,8 @@
 import { LRUCache } from 'lru-cache';
 import { leavesOut, NOTHING_TO_SHOW, NOTHING_TO_SHOW_ADVICE } from '../../domain/common/platforms.ts';
-import { Http1Client } from '../http1.ts';
+import { templateOf } from '../payloads/template.ts';
 import type { Outcome, Provider, ProviderEvents } from '../provider.ts';
-import { templateOf } from '../template.ts';
+import { Http1Client } from '../requests/http1.ts';
 import { allowList } from './allow-list.ts';
 import { encrypt } from './encrypt.ts';
 import { Origin } from './origin.ts';

@@ -3,8 +3,8 @@
 
 import type { Place } from '../../domain/audiences/selection.ts';
 import { SalvoError } from '../../domain/common/errors.ts';
-import { FORMAT_VERSION } from '../format.ts';
 import { controlKey, keys } from '../keys.ts';
+import { FORMAT_VERSION } from '../migrations/format.ts';
 import type { Connection } from '../redis/connect.ts';
 import { scanKeys } from '../redis/scan.ts';
 import type { Entry } from './archive.ts';

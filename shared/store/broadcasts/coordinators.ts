@@ -1,8 +1,8 @@
 // Each broadcast has one coordinator job, from firing until it leaves the history. Its due time is its lease.
 import type { Broadcast } from '../../domain/broadcasts/broadcast.ts';
 import type { Database } from '../database.ts';
-import { CHANGED } from '../doorbell.ts';
 import { keys } from '../keys.ts';
+import { CHANGED } from '../nodes/doorbell.ts';
 import { numberPairs, Transaction } from '../redis/transaction.ts';
 
 const LEASE_MS = 5000;

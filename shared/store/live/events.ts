@@ -6,8 +6,8 @@ import { moved } from '../../domain/broadcasts/phase.ts';
 import { stageBroadcast, stampOf } from '../broadcasts/broadcasts.ts';
 import { coordinatorOf } from '../broadcasts/coordinators.ts';
 import type { Database } from '../database.ts';
-import { CHANGED, liveWakeup } from '../doorbell.ts';
 import { keys } from '../keys.ts';
+import { CHANGED, liveWakeup } from '../nodes/doorbell.ts';
 import { Transaction } from '../redis/transaction.ts';
 
 const DUE_PER_READ = 100;

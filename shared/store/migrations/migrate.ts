@@ -2,10 +2,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { Database } from '../database.ts';
-import { FORMAT_VERSION, settleFormat } from '../format.ts';
 import { keys } from '../keys.ts';
 import { scanKeys } from '../redis/scan.ts';
 import { Transaction } from '../redis/transaction.ts';
+import { FORMAT_VERSION, settleFormat } from './format.ts';
 import { type Lock, takeLock } from './lock.ts';
 import { shutOutOldNodes } from './old-nodes.ts';
 import type { Migration, MigrationStep } from './step.ts';

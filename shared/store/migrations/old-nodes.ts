@@ -2,11 +2,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { Database } from '../database.ts';
-import { CHANGED } from '../doorbell.ts';
-import { FORMAT_VERSION } from '../format.ts';
 import { keys } from '../keys.ts';
+import { CHANGED } from '../nodes/doorbell.ts';
 import { CONNECTION_NAME, type Connection, mastersOf } from '../redis/connect.ts';
 import { Transaction } from '../redis/transaction.ts';
+import { FORMAT_VERSION } from './format.ts';
 import type { Lock } from './lock.ts';
 
 /** Two of their checks, in case one times out. */

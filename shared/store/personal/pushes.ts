@@ -3,8 +3,8 @@
 import type { Platform } from '../../domain/common/fields.ts';
 import type { Message } from '../../domain/messages/message.ts';
 import type { Database } from '../database.ts';
-import { recallWakeup } from '../doorbell.ts';
 import { keys, type Lane } from '../keys.ts';
+import { recallWakeup } from '../nodes/doorbell.ts';
 import { Transaction } from '../redis/transaction.ts';
 import type { Location } from '../subscribers/indexes.ts';
 import { jobsOf, laneAt, packItems, STANDING, unpackItems } from '../tubes/jobs.ts';

@@ -1,8 +1,8 @@
 // The scopes under which a provider has ever accepted a push. One acceptance proves a scope for all nodes.
 import { digest } from '../../domain/common/digest.ts';
 import type { Database } from '../database.ts';
-import { CHANGED } from '../doorbell.ts';
 import { keys } from '../keys.ts';
+import { CHANGED } from '../nodes/doorbell.ts';
 import { Transaction } from '../redis/transaction.ts';
 
 /** Push services share a scope, the VAPID key, and each must prove it for itself. */

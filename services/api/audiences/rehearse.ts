@@ -1,0 +1,159 @@
+// A rehearsal runs the broadcast's own scan and decisions, and only counts.
+import type { App } from '../../../shared/config/config.ts';
+import type { Source } from '../../../shared/domain/broadcasts/decision.ts';
+import { correctionOf, resendOf, winnerFrom } from '../../../shared/domain/broadcasts/follow-ups.ts';
+import type { FollowUpRehearsal, RehearsalRequest } from '../../../shared/domain/broadcasts/requests.ts';
+import type { Story } from '../../../shared/domain/broadcasts/story.ts';
+import { iso } from '../../../shared/domain/common/clock.ts';
+import type { Platform } from '../../../shared/domain/common/fields.ts';
+import { NOTHING_TO_SHOW_ADVICE } from '../../../shared/domain/common/platforms.ts';
+import type { Rate } from '../../../shared/domain/common/rate.ts';
+import { placeholderWarnings } from '../../../shared/domain/messages/message.ts';
+import { addTo, deferredField, type Ledger, wakesOf } from '../../../shared/domain/packed/ledger.ts';
+import type { Rehearsal } from '../../../shared/domain/reports/reports.ts';
+import { sentInTime, type Wave } from '../../../shared/domain/time/forecast.ts';
+import { timingOf } from '../../../shared/domain/time/timing.ts';
+import { coverageOf, leftOutProblem } from '../../../shared/firing/coverage.ts';
+import { assertReferences } from '../../../shared/firing/references.ts';
+import { resolveSegments } from '../../../shared/store/audiences/segments.ts';
+import { readRing } from '../../../shared/store/nodes/ring.ts';
+import { readPlatformTotals } from '../../../shared/store/subscribers/totals.ts';
+import { draftOf, followedIn, readBasis } from '../broadcasts/basis.ts';
+import type { Context } from '../context.ts';
+import { type Counting, survey, unmatchedIn } from './survey.ts';
+
+/** What one worker process sends on Node 20 with 50 ms of latency, in the benchmark. */
+const PUSHES_PER_SECOND_PER_NODE = 20_000;
+/** Stands in where no message is given: one that every platform can show. */
+const ANY_MESSAGE = { title: 'Rehearsal' };
+
+const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0);
+const sizeOf = (waves: Wave[]): number => sum(waves.map(({ count }) => count));
+
+type Forecast = Pick<Rehearsal, 'expected' | 'outOfTime' | 'atOnce' | 'firstAt' | 'lastAt' | 'estimatedSeconds'>;
+
+/** The pushes that share a quota, or those of a platform that has none. */
+interface Flow {
+  quota: Rate | undefined;
+  waves: Wave[];
+}
+
+function forecastOf({ delivery }: Source, flows: Flow[], nodes: number): Forecast {
+  const all = flows.flatMap(({ waves }) => waves);
+  const paces = flows.map(({ quota, waves }) => {
+    const { ratePerSecond = Infinity, rampSeconds = 0 } = quota ?? {};
+    // Sleepers wake in small groups, long after the rest have it.
+    const first = sizeOf(waves.filter(({ at }) => delivery.localTime || at <= delivery.startsAt));
+    const atFullRate = first / ratePerSecond;
+    const seconds =
+      atFullRate < rampSeconds / 2 ? Math.sqrt(2 * atFullRate * rampSeconds) : atFullRate + rampSeconds / 2;
+    return { first, seconds, inTime: sentInTime(waves, ratePerSecond) };
+  });
+  const expected = Math.min(sentInTime(all, delivery.ratePerSecond), sum(paces.map(({ inTime }) => inTime)));
+  const speed = Math.min(delivery.ratePerSecond ?? Infinity, Math.max(1, nodes) * PUSHES_PER_SECOND_PER_NODE);
+  const toSend = Math.min(expected, sum(paces.map(({ first }) => first)));
+  const times = all.map(({ at }) => at).sort((first, second) => first - second);
+  const [firstAt, lastAt] = [times[0], times.at(-1)].map((at) => (at === undefined ? undefined : iso(at)));
+  return {
+    expected,
+    outOfTime: sizeOf(all) - expected,
+    atOnce: sizeOf(all.filter(({ at }) => at <= (delivery.undoUntil ?? 0))),
+    firstAt,
+    lastAt,
+    estimatedSeconds: Math.ceil(Math.max(toSend / speed, ...paces.map(({ seconds }) => seconds))),
+  };
+}
+
+async function rehearseSource(
+  context: Context,
+  app: App,
+  given: Source,
+  story: Story,
+  counting: Counting,
+): Promise<Rehearsal> {
+  const { store } = context;
+  const source = await resolveSegments(store, app.name, given);
+  const { audience, delivery } = source;
+  const [totals, nodes] = await Promise.all([
+    readPlatformTotals(store, app.name, app.rejected),
+    readRing(store),
+    assertReferences(context, app, source),
+  ]);
+  const coverage = coverageOf(app, audience.filter, totals);
+  const { leftOut, unserved } = coverage;
+  const covered = { ...source, unserved, story };
+  const { surveys, approximate } = await survey(store, app, covered, { ...coverage, totals }, counting);
+
+  const [all, byPlatform, byLocale]: [Ledger, Ledger, Ledger] = [{}, {}, {}];
+  const flows = new Map<string, Flow>();
+  function wavesOf(platform: Platform, service: string): Wave[] {
+    const account = app.accounts[platform];
+    const quota = service ? account?.service(service)?.quota : account?.quota;
+    const flow = flows.get(quota?.key ?? platform) ?? { quota, waves: [] };
+    flows.set(quota?.key ?? platform, flow);
+    return flow.waves;
+  }
+  for (const { platform, clocks, locales, unfit, capped } of surveys) {
+    for (const [locale, { count }] of locales.cells) addTo(byLocale, locale, count);
+    addTo(byPlatform, platform, unfit + capped);
+    addTo(all, 'skip', unfit + capped);
+    addTo(all, 'capped', capped);
+    const cells = [...clocks].flatMap(([service, { cells }]) =>
+      [...cells].map(([clock, { count }]) => ({ service, clock, count })),
+    );
+    for (const { service, clock, count } of cells) {
+      const { action, wakeAt, expiresAt, quiet } = timingOf(delivery, app, clock, delivery.startsAt);
+      addTo(all, action, count);
+      addTo(byPlatform, platform, count);
+      if (quiet) addTo(all, 'quiet', count);
+      if (action === 'defer') addTo(all, deferredField(wakeAt), count);
+      if (action === 'send' || action === 'defer') wavesOf(platform, service).push({ at: wakeAt, expiresAt, count });
+    }
+  }
+  const count = sum(Object.values(byPlatform));
+  return {
+    count,
+    unmatched: unmatchedIn(surveys, audience, totals, count),
+    approximate: approximate || undefined,
+    platforms: byPlatform,
+    locales: byLocale,
+    quiet: all.quiet ?? 0,
+    deferred: all.defer ?? 0,
+    skipped: all.skip ?? 0,
+    capped: all.capped ?? 0,
+    expired: all.expire ?? 0,
+    wakes: wakesOf(all),
+    ...forecastOf(source, [...flows.values()], nodes.length),
+    problems: [
+      ...leftOut.map((platform) => leftOutProblem(app.name, platform, covered)),
+      ...(surveys.some(({ unfit }) => unfit > 0) ? [NOTHING_TO_SHOW_ADVICE] : []),
+      ...placeholderWarnings(source.message),
+    ],
+  };
+}
+
+export async function rehearse(
+  context: Context,
+  app: App,
+  request: RehearsalRequest,
+  counting: Counting = {},
+): Promise<Rehearsal> {
+  const { source, story } = await draftOf(context, app, { message: ANY_MESSAGE, ...request }, 'rehearsal');
+  return rehearseSource(context, app, source, story, counting);
+}
+
+export async function rehearseFollowUp(
+  context: Context,
+  app: App,
+  id: string,
+  request: FollowUpRehearsal,
+  counting: Counting = {},
+): Promise<Rehearsal> {
+  const basis = followedIn(await readBasis(context, app, id));
+  function derive(): Source {
+    if (request.kind === 'resend') return resendOf(basis, undefined, {});
+    if (request.kind === 'winner') return winnerFrom(basis, request.variant, undefined, {});
+    return correctionOf(basis, request.to, request.message ?? basis.target.message, {});
+  }
+  return rehearseSource(context, app, derive(), basis.story, counting);
+}

@@ -1,0 +1,82 @@
+// Cancel, pause, resume and kick.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { App } from '../../../shared/config/config.ts';
+import type { Broadcast } from '../../../shared/domain/broadcasts/broadcast.ts';
+import type { Basis } from '../../../shared/domain/broadcasts/follow-ups.ts';
+import { isRunning, PHASES } from '../../../shared/domain/broadcasts/phase.ts';
+import { after, memberOf, type Story } from '../../../shared/domain/broadcasts/story.ts';
+import { SalvoError } from '../../../shared/domain/common/errors.ts';
+import { admit } from '../../../shared/store/broadcasts/approval.ts';
+import { lanesOf, requireBroadcast, writeStory } from '../../../shared/store/broadcasts/broadcasts.ts';
+import { kick } from '../../../shared/store/tubes/tubes.ts';
+import type { Context } from '../context.ts';
+import { readBasis } from './basis.ts';
+
+/** How long a cancel's reply waits for the final counts. The cancel itself holds at once. */
+const FINAL_COUNTS_WAIT_MS = 300;
+
+export interface Controlled {
+  broadcast: Broadcast;
+  /** False when there was nothing left to do. */
+  isChanged: boolean;
+}
+
+/** An edit or a resume could let more go out. A cancel or a pause cannot, and so never waits for a count. */
+function needsAdmitting(before: Broadcast, changed: Broadcast): boolean {
+  const goesOn = changed.phase !== before.phase && PHASES[changed.phase].control === 'run';
+  return isRunning(changed) && (changed.revision !== before.revision || goesOn);
+}
+
+/** Applies `change` to the story as it is now, again if someone else changes it first. */
+export async function changeStory(
+  context: Context,
+  app: App,
+  id: string,
+  change: (basis: Basis) => Story | Promise<Story>,
+): Promise<Controlled> {
+  for (;;) {
+    const basis = await readBasis(context, app, id);
+    let changed = await change(basis);
+    if (changed === basis.story) return { broadcast: basis.target, isChanged: false };
+    for (const member of changed.filter((one) => needsAdmitting(memberOf(basis.story, one.id), one))) {
+      changed = await admit(context.store, app, changed, member.id);
+    }
+    const written = await writeStory(context.store, basis.story, changed);
+    if (written) return { broadcast: memberOf(written, id), isChanged: true };
+  }
+}
+
+export function assertRunning(broadcast: Broadcast, advice: string): void {
+  if (isRunning(broadcast)) return;
+  const ending = broadcast.phase === 'done' ? 'has finished' : 'was cancelled';
+  throw new SalvoError('conflict', `This broadcast ${ending}. ${advice}`);
+}
+
+/** Cancelling a broadcast that has ended changes nothing. */
+export async function cancel(context: Context, app: App, id: string): Promise<Controlled> {
+  let { broadcast, isChanged } = await changeStory(context, app, id, ({ story, now }) =>
+    after(story, id, 'cancel', now),
+  );
+  const deadline = performance.now() + FINAL_COUNTS_WAIT_MS;
+  while (!broadcast.finishedAt && performance.now() < deadline) {
+    await sleep(10);
+    broadcast = await requireBroadcast(context.store, app.name, id);
+  }
+  return { broadcast, isChanged };
+}
+
+export function setPaused(context: Context, app: App, id: string, paused: boolean): Promise<Controlled> {
+  const event = paused ? 'pause' : 'resume';
+  return changeStory(context, app, id, ({ story, target, now }) => {
+    if (paused || target.phase !== 'done') assertRunning(target, `There is nothing left to ${event}.`);
+    return after(story, id, event, now);
+  });
+}
+
+/** Gives buried batches another try. */
+export async function kickBuried({ store }: Context, app: App, id: string): Promise<Controlled> {
+  const broadcast = await requireBroadcast(store, app.name, id);
+  assertRunning(broadcast, 'Nothing is left to kick.');
+  await Promise.all(lanesOf(store, broadcast).map((lane) => kick(store, lane)));
+  return { broadcast, isChanged: true };
+}

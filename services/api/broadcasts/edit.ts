@@ -1,0 +1,116 @@
+// Changes a broadcast in place, for those who have not been sent it yet.
+import type { App } from '../../../shared/config/config.ts';
+import { filterOf } from '../../../shared/domain/audiences/audience.ts';
+import { testGroup } from '../../../shared/domain/audiences/selection.ts';
+import { rewrittenBy } from '../../../shared/domain/broadcasts/approval.ts';
+import type { Broadcast } from '../../../shared/domain/broadcasts/broadcast.ts';
+import {
+  type Basis,
+  LIVE_REFUSAL,
+  refuse,
+  replacedRefusal,
+  wholeMessage,
+} from '../../../shared/domain/broadcasts/follow-ups.ts';
+import { hasStarted, isRunning } from '../../../shared/domain/broadcasts/phase.ts';
+import type { EditRequest } from '../../../shared/domain/broadcasts/requests.ts';
+import { isUndone, replacementOf, type Story, withMember } from '../../../shared/domain/broadcasts/story.ts';
+import { invalidField, SalvoError } from '../../../shared/domain/common/errors.ts';
+import { labelOf, type Message, narrowedTo } from '../../../shared/domain/messages/message.ts';
+import { countsOf, sumLedgers } from '../../../shared/domain/packed/ledger.ts';
+import { changedDelivery } from '../../../shared/domain/time/delivery.ts';
+import { prepared } from '../../../shared/firing/prepare.ts';
+import { readLedgers } from '../../../shared/store/broadcasts/broadcasts.ts';
+import type { Context } from '../context.ts';
+import { assertRunning, type Controlled, changeStory } from './control.ts';
+import type { Sender } from './fire.ts';
+
+const MAX_EDITS_KEPT = 20;
+
+/** `id` follows from the idempotency key. */
+type Editor = Sender & { id?: string };
+type Changes = Omit<EditRequest, 'revision'>;
+
+export function assertRevision({ revision, edits }: Broadcast, seen: number | undefined): void {
+  if (seen === undefined || seen === revision) return;
+  const editor = edits?.at(-1)?.by ?? 'Someone';
+  throw new SalvoError(
+    'conflict',
+    `${editor} has changed this broadcast since you read it. Read it again, and redo your change.`,
+  );
+}
+
+/** The record after an edit. Store it through `changeStory`, which puts it into review if need be. */
+export async function edited(
+  context: Context,
+  app: App,
+  { story, target, now }: Basis,
+  changes: Changes,
+  { firedBy, authors, id }: Editor,
+): Promise<Broadcast> {
+  const { message = target.message, label = target.label, ...plans } = changes;
+  const fields = Object.keys(changes);
+  const sent = countsOf(sumLedgers(Object.values(await readLedgers(context.store, target)))).sent;
+  const edit = { by: firedBy, id, at: now, fields, was: labelOf(target.message).join(': '), sent };
+  const edits = [...(target.edits ?? []), edit].slice(-MAX_EDITS_KEPT);
+  const noted = { ...target, message, label: label ?? undefined, revision: target.revision + 1, edits };
+  if (fields.every((field) => field === 'label')) return noted;
+
+  const next = rewrittenBy(noted, authors);
+  const head = target.origin?.head ?? target.id;
+  if (hasStarted(target)) {
+    const planned = Object.keys(plans);
+    if (planned.length > 0)
+      throw new SalvoError('conflict', `It has started, so its ${planned.join(' and ')} can no longer change.`);
+    return { ...next, message: (await prepared(context, app, head, next)).message };
+  }
+  const { testPercent } = plans;
+  if (testPercent !== undefined && story.length > 1) {
+    throw invalidField('testPercent', 'it cannot change once there is a correction or a winner; remove it');
+  }
+  const audience = {
+    ...target.audience,
+    ...(plans.audience && { filter: filterOf(plans.audience) }),
+    ...(testPercent !== undefined && testGroup(testPercent ?? undefined)),
+  };
+  return prepared(context, app, head, { ...next, audience, delivery: changedDelivery(target.delivery, plans, now) });
+}
+
+export function edit(
+  context: Context,
+  app: App,
+  id: string,
+  { revision, ...changes }: EditRequest,
+  sender: Sender,
+): Promise<Controlled> {
+  return changeStory(context, app, id, async (basis) => {
+    const { story, target } = basis;
+    if (Object.keys(changes).some((field) => field !== 'label')) {
+      refuse(target.live ? LIVE_REFUSAL : replacedRefusal(story, target));
+      assertRunning(target, 'To change it on the phones, send a correction.');
+    }
+    assertRevision(target, revision);
+    const changed = await edited(context, app, basis, changes, sender);
+    // Before its start it may yet be undone, and so must leave no trace on the rest.
+    const isShared = changes.message && hasStarted(target) && story.length > 1;
+    return withMember(isShared ? await rewritten(context, app, basis, changed.message, sender) : story, changed);
+  });
+}
+
+/**
+ * Gives a new text to all of the story that is still going out, such as a test and its winner. Those that have ended
+ * take it too, or a later correction could start from their older one.
+ */
+export function rewritten(context: Context, app: App, basis: Basis, text: Message, editor: Editor): Promise<Story> {
+  const { story } = basis;
+  const whole = wholeMessage(story, basis.target, text);
+  function textFor({ id, origin }: Broadcast): Message {
+    if (id === basis.target.id) return text;
+    return (origin?.variant !== undefined && narrowedTo(whole, origin.variant)) || whole;
+  }
+  return Promise.all(
+    story.map((target) => {
+      const isCurrent = isRunning(target) || !(isUndone(target) || replacementOf(story, target));
+      return isCurrent ? edited(context, app, { ...basis, target }, { message: textFor(target) }, editor) : target;
+    }),
+  );
+}

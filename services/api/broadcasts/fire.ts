@@ -1,0 +1,88 @@
+// Checks a new broadcast and stores it, once.
+import type { App } from '../../../shared/config/config.ts';
+import { type Author, joinAuthors } from '../../../shared/domain/broadcasts/approval.ts';
+import type { Broadcast } from '../../../shared/domain/broadcasts/broadcast.ts';
+import type { FireRequest, SavedDraft } from '../../../shared/domain/broadcasts/draft.ts';
+import { memberOf } from '../../../shared/domain/broadcasts/story.ts';
+import { digest, randomId } from '../../../shared/domain/common/digest.ts';
+import { DEFAULT_TIMING } from '../../../shared/domain/time/delivery.ts';
+import { type Draft, type Own, storyWith } from '../../../shared/firing/prepare.ts';
+import { readBroadcast, stageStory } from '../../../shared/store/broadcasts/broadcasts.ts';
+import { readDraft, stageDraft } from '../../../shared/store/broadcasts/drafts.ts';
+import { Transaction } from '../../../shared/store/redis/transaction.ts';
+import type { Context } from '../context.ts';
+import { assertUnchanged, firedDraft } from '../drafts/drafts.ts';
+import { draftOf } from './basis.ts';
+import { fingerprintOf, KEY_REUSED } from './idempotency.ts';
+
+export interface Fired {
+  broadcast: Broadcast;
+  /** False when this was a repeat of an earlier request. */
+  isNew: boolean;
+}
+
+export interface Sender {
+  firedBy: string;
+  /** Those who wrote what is sent. Empty for a server key's own text. */
+  authors: Author[];
+  idempotencyKey?: string;
+}
+
+/** A broadcast's id follows from its idempotency key, so a repeat finds the first one. */
+export function idFor(app: App, idempotencyKey: string | undefined): string {
+  return idempotencyKey ? digest('broadcast', app.name, idempotencyKey) : randomId();
+}
+
+/** `saved` is the shared draft that it is made from, which is marked as fired in the same step. */
+type Made = Draft & { saved?: SavedDraft };
+
+/** Stores a draft as the newest of its story. Undefined if that has changed meanwhile, or the id is taken. */
+export async function storeDraft(
+  context: Context,
+  app: App,
+  { saved, ...draft }: Made,
+  own: Own,
+): Promise<Broadcast | undefined> {
+  const [{ store }, step] = [context, new Transaction()];
+  const changed = await storyWith(context, app, draft, { ...own, authors: joinAuthors(saved?.authors, own.authors) });
+  const story = stageStory(step, store, draft.story, changed);
+  if (saved) stageDraft(step, app.name, saved.id, saved, firedDraft(saved, own.id, own.firedBy, draft.now));
+  return (await step.commit(store.redis, 'new-work')) ? memberOf(story, own.id) : undefined;
+}
+
+/** Stores what `draft` makes, unless this is a repeat of `request` under the same idempotency key. */
+export async function launch(
+  context: Context,
+  app: App,
+  request: object,
+  { firedBy, authors, idempotencyKey }: Sender,
+  draft: (id: string) => Promise<Made>,
+): Promise<Fired> {
+  const [id, fingerprint] = [idFor(app, idempotencyKey), fingerprintOf(request)];
+  async function repeated(): Promise<Fired | undefined> {
+    const broadcast = idempotencyKey && (await readBroadcast(context.store, app.name, id));
+    if (broadcast && broadcast.fingerprint !== fingerprint) throw KEY_REUSED;
+    return broadcast ? { broadcast, isNew: false } : undefined;
+  }
+  for (;;) {
+    try {
+      const earlier = await repeated();
+      if (earlier) return earlier;
+      const broadcast = await storeDraft(context, app, await draft(id), { id, firedBy, authors, fingerprint });
+      if (broadcast) return { broadcast, isNew: true };
+    } catch (error) {
+      // A twin that got in first is what refuses this one.
+      const twin = await repeated();
+      if (twin) return twin;
+      throw error;
+    }
+  }
+}
+
+export function fire(context: Context, app: App, { draft, ...request }: FireRequest, sender: Sender): Promise<Fired> {
+  return launch(context, app, { ...DEFAULT_TIMING, ...request }, sender, async (id) => {
+    const saved = draft && (await readDraft(context.store, app.name, draft.id));
+    assertUnchanged(saved, draft?.revision ?? 0);
+    return { ...(await draftOf(context, app, request, id)), saved };
+  });
+}

@@ -1,0 +1,103 @@
+// Corrections, winners and resends.
+import type { App } from '../../../shared/config/config.ts';
+import type { Broadcast } from '../../../shared/domain/broadcasts/broadcast.ts';
+import {
+  correctionOf,
+  correctionRefusal,
+  refuse,
+  resendOf,
+  winnerFrom,
+  winnerRefusal,
+} from '../../../shared/domain/broadcasts/follow-ups.ts';
+import { hasStarted, isRunning } from '../../../shared/domain/broadcasts/phase.ts';
+import type { CorrectionRequest, ResendRequest, WinnerRequest } from '../../../shared/domain/broadcasts/requests.ts';
+import { idsOf, replacementOf, type Story, winnerOf } from '../../../shared/domain/broadcasts/story.ts';
+import { randomId } from '../../../shared/domain/common/digest.ts';
+import type { Context } from '../context.ts';
+import { followedIn, readBasis } from './basis.ts';
+import { type Controlled, changeStory } from './control.ts';
+import { assertRevision, rewritten } from './edit.ts';
+import { type Fired, idFor, launch, type Sender, storeDraft } from './fire.ts';
+import { fingerprintOf } from './idempotency.ts';
+
+/** An edit cannot be undone. Before the start that does no harm, since nothing leaves for the while. */
+function fitsInPlace(story: Story, { to, undoSeconds }: CorrectionRequest): boolean {
+  if (to === 'waiting') return undoSeconds === 0 || story.some((member) => isRunning(member) && !hasStarted(member));
+  // Before the start, everyone waits.
+  return to === 'everyone' && undoSeconds === 0 && story.some(isRunning) && !story.some(hasStarted);
+}
+
+/** Corrects the text for those who wait by an edit. Undefined if that takes a broadcast of its own. */
+async function correctInPlace(
+  context: Context,
+  app: App,
+  id: string,
+  request: CorrectionRequest,
+  sender: Sender,
+): Promise<Controlled | undefined> {
+  const editor = { ...sender, id: idFor(app, sender.idempotencyKey) };
+  const { story, target } = followedIn(await readBasis(context, app, id));
+  const isRepeat = ({ edits }: Broadcast): boolean => edits?.some((edit) => edit.id === editor.id) ?? false;
+  if (!isRepeat(target) && (idsOf(story).includes(editor.id) || !fitsInPlace(story, request))) return undefined;
+  const result = await changeStory(context, app, target.id, (basis) => {
+    if (isRepeat(basis.target) || !fitsInPlace(basis.story, request)) return basis.story;
+    refuse(correctionRefusal(basis, 'waiting'));
+    if (target.id === id) assertRevision(basis.target, request.revision);
+    return rewritten(context, app, basis, request.message, editor);
+  });
+  return result.isChanged || isRepeat(result.broadcast) ? result : undefined;
+}
+
+/** A correction is a new broadcast, unless it can be made in place: then `isEdit` is set. */
+export async function correct(
+  context: Context,
+  app: App,
+  id: string,
+  request: CorrectionRequest,
+  sender: Sender,
+): Promise<Fired & { isEdit?: boolean }> {
+  const { message, to, undoSeconds, revision } = request;
+  const edit = await correctInPlace(context, app, id, request, sender);
+  if (edit) return { broadcast: edit.broadcast, isNew: edit.isChanged, isEdit: true };
+  return launch(context, app, { corrects: id, ...request }, sender, async () => {
+    const asked = await readBasis(context, app, id);
+    const basis = followedIn(asked);
+    const source = correctionOf(basis, to, message, { undoSeconds });
+    assertRevision(asked.target, revision);
+    return { ...basis, source };
+  });
+}
+
+/** Sends one variant of a test to the rest of its audience. A repeat gives the same winner, so nobody gets two. */
+export async function fireWinner(
+  context: Context,
+  app: App,
+  id: string,
+  { variant, message, undoSeconds }: WinnerRequest,
+  { firedBy, authors }: Sender,
+): Promise<Fired> {
+  const fingerprint = fingerprintOf({ variant, message });
+  for (;;) {
+    const basis = followedIn(await readBasis(context, app, id));
+    const { story, target } = basis;
+    const winner = winnerOf(story);
+    const isRepeat = winner?.fingerprint === fingerprint && winner.id !== target.id && !replacementOf(story, target);
+    if (isRepeat && winnerRefusal(basis, variant)) return { broadcast: winner, isNew: false };
+    const source = winnerFrom(basis, variant, message, { undoSeconds });
+    const broadcast = await storeDraft(
+      context,
+      app,
+      { ...basis, source },
+      { id: randomId(), firedBy, authors, fingerprint },
+    );
+    if (broadcast) return { broadcast, isNew: true };
+  }
+}
+
+/** Sends a broadcast again, to those who missed it. */
+export function resend(context: Context, app: App, id: string, request: ResendRequest, sender: Sender): Promise<Fired> {
+  return launch(context, app, { resends: id, ...request }, sender, async () => {
+    const basis = followedIn(await readBasis(context, app, id));
+    return { ...basis, source: resendOf(basis, request.message, { undoSeconds: request.undoSeconds }) };
+  });
+}

@@ -1,0 +1,68 @@
+// Parts of requests that several routes share.
+import { z } from 'zod';
+import type { Caller } from '../../../shared/domain/access/access.ts';
+import { authorsFor } from '../../../shared/domain/broadcasts/approval.ts';
+import { invalidField } from '../../../shared/domain/common/errors.ts';
+import { userIdSchema } from '../../../shared/domain/common/fields.ts';
+import { tokenSchema } from '../../../shared/domain/readers/subscriber.ts';
+import type { Sender } from '../broadcasts/fire.ts';
+import type { Target } from '../readers/devices.ts';
+
+export const APP = '/v1/apps/:app';
+export const BROADCAST = `${APP}/broadcasts/:id`;
+
+export const NO_CONTENT = { 204: z.void().describe('Done.') };
+
+export const targetFields = { token: tokenSchema.optional(), userId: userIdSchema.optional() };
+
+export function requireTarget({ token, userId }: Target): Target {
+  if ((token === undefined) === (userId === undefined)) throw invalidField('token', 'give either token or userId');
+  return { token, userId };
+}
+
+const CURSOR_ADVICE = 'give the `next` value of the page before';
+
+export function pageFields(
+  cursor: RegExp,
+  usual: number,
+  most: number,
+): { cursor: z.ZodOptional<z.ZodString>; limit: z.ZodDefault<z.ZodCoercedNumber> } {
+  const error = `write a whole number from 1 to ${most}`;
+  return {
+    // An empty cursor is the first page, so that a script's loop needs no special start.
+    cursor: z
+      .string()
+      .regex(new RegExp(`^(${cursor.source})?$`), CURSOR_ADVICE)
+      .optional()
+      .describe('The `next` of the page before.'),
+    limit: z.coerce.number({ error }).int({ error }).min(1, { error }).max(most, { error }).default(usual),
+  };
+}
+
+export const idempotencyHeaders = z.object({
+  'idempotency-key': z
+    .string()
+    .min(1, 'must not be empty')
+    .max(255, 'at most 255 characters')
+    .optional()
+    .describe('A repeat with the same key and body sends nothing more, and gets the same answer.'),
+});
+
+export function senderOf({
+  caller,
+  headers,
+}: {
+  caller: Caller;
+  headers?: z.infer<typeof idempotencyHeaders>;
+}): Sender {
+  return { firedBy: caller.name, authors: authorsFor(caller), idempotencyKey: headers?.['idempotency-key'] };
+}
+
+export const estimateQuery = z.strictObject({
+  estimate: z
+    .stringbool('write true or false')
+    .optional()
+    .describe('Allows a quick answer from a sample, which is then marked `approximate`.'),
+});
+
+export const idParams = z.object({ app: z.string(), id: z.string() });

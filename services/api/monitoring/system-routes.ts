@@ -1,0 +1,87 @@
+// Apps, nodes and tubes. A key sees only what concerns its own apps.
+import { z } from 'zod';
+import { type Caller, covers } from '../../../shared/domain/access/access.ts';
+import { EDITORS, READERS } from '../../../shared/domain/access/roles.ts';
+import {
+  type AppSummary,
+  appSchema,
+  type NodeReport,
+  nodeSchema,
+  tubeSchema,
+} from '../../../shared/domain/reports/reports.ts';
+import { setAppPaused } from '../../../shared/store/broadcasts/broadcasts.ts';
+import { readRing } from '../../../shared/store/nodes/ring.ts';
+import { auditApp } from '../access/audit.ts';
+import type { Context } from '../context.ts';
+import type { Api } from '../http/api.ts';
+import { APP } from '../http/shapes.ts';
+import { listApps, listTubes } from './system.ts';
+
+const tags = ['System'];
+const config = { roles: READERS };
+
+const SWITCHES = [
+  ['pause', 'Hold every push of an app'],
+  ['resume', 'Let a paused app send again'],
+] as const;
+
+function visibleTo<Item extends { app: string }>(caller: Caller, items: Item[]): Item[] {
+  return items.filter(({ app }) => covers(caller.apps, [app]));
+}
+
+/** A node does not count its scans by app, so a caller with a list of apps is told of none. */
+function shareOf(caller: Caller, node: NodeReport): NodeReport {
+  if (!caller.apps) return node;
+  const senders = visibleTo(caller, node.senders);
+  return { ...node, senders, scanned: 0, sent: senders.reduce((sum, { outcomes }) => sum + (outcomes.sent ?? 0), 0) };
+}
+
+export function systemRoutes(api: Api, context: Context): void {
+  api.get('/v1/apps', {
+    config,
+    schema: {
+      tags,
+      operationId: 'listApps',
+      summary: 'List the apps',
+      response: { 200: z.object({ apps: z.array(appSchema) }) },
+    },
+    handler: async ({ caller }) => ({
+      apps: (await listApps(context)).filter(({ name }) => covers(caller.apps, [name])),
+    }),
+  });
+
+  for (const [verb, summary] of SWITCHES) {
+    api.post(`${APP}/${verb}`, {
+      config: { roles: EDITORS },
+      schema: { tags: ['Control'], operationId: `${verb}App`, summary, response: { 200: appSchema } },
+      async handler({ app, caller }) {
+        await setAppPaused(context.store, app.name, verb === 'pause');
+        await auditApp(context, caller, `app.${verb}`, app.name);
+        return (await listApps(context)).find(({ name }) => name === app.name) as AppSummary;
+      },
+    });
+  }
+
+  api.get('/v1/nodes', {
+    config,
+    schema: {
+      tags,
+      operationId: 'listNodes',
+      summary: 'List the workers on the ring',
+      description: 'For a key with a list of apps, `sent` counts those apps alone, and `scanned` is 0.',
+      response: { 200: z.object({ nodes: z.array(nodeSchema) }) },
+    },
+    handler: async ({ caller }) => ({ nodes: (await readRing(context.store)).map((node) => shareOf(caller, node)) }),
+  });
+
+  api.get('/v1/tubes', {
+    config,
+    schema: {
+      tags,
+      operationId: 'listTubes',
+      summary: 'List the tubes, with their depth and problems',
+      response: { 200: z.object({ tubes: z.array(tubeSchema) }) },
+    },
+    handler: async ({ caller }) => ({ tubes: visibleTo(caller, await listTubes(context)) }),
+  });
+}

@@ -1,0 +1,147 @@
+import { z } from 'zod';
+import { DEVICES, READERS, SERVERS } from '../../../shared/domain/access/roles.ts';
+import { SalvoError } from '../../../shared/domain/common/errors.ts';
+import {
+  compiledRegistration,
+  salvage,
+  type Unread,
+  unreadReportSchema,
+} from '../../../shared/domain/readers/salvage.ts';
+import {
+  deviceFields,
+  preferencesSchema,
+  subscriberSchema,
+  tokenSchema,
+  updateSchema,
+} from '../../../shared/domain/readers/subscriber.ts';
+import { totalsSchema } from '../../../shared/domain/reports/reports.ts';
+import { readTotals } from '../../../shared/store/subscribers/totals.ts';
+import { readUnread } from '../../../shared/store/subscribers/unread.ts';
+import type { Context } from '../context.ts';
+import type { Api } from '../http/api.ts';
+import { APP, idParams, NO_CONTENT, pageFields, requireTarget, targetFields } from '../http/shapes.ts';
+import { register, registerDevice, updateSubscriber } from './register.ts';
+import { deleteSubscriber, deleteToken, lookUp, pageSubscribers, readPreferences } from './subscribers.ts';
+
+const tags = ['Subscribers'];
+
+export function subscriberRoutes(api: Api, context: Context): void {
+  const unreadIn = new WeakMap<object, Unread[]>();
+
+  api.put(`${APP}/subscribers`, {
+    config: { roles: DEVICES },
+    schema: {
+      tags,
+      operationId: 'register',
+      summary: 'Register or update a subscriber',
+      description:
+        'A missing field keeps its value and null clears it. A device key gets 204, and signs a user in with identity. ' +
+        'With that key, an optional value that cannot be read is left out and the device is stored.',
+      body: compiledRegistration,
+      response: { 200: subscriberSchema, ...NO_CONTENT },
+    },
+    async preValidation(request) {
+      if (request.caller.role === 'device') unreadIn.set(request, salvage(request.body));
+    },
+    async handler(request, reply) {
+      const { app, body } = request;
+      const unread = unreadIn.get(request);
+      return unread
+        ? reply.code(204).send(await registerDevice(context, app, body, unread))
+        : register(context, app, body);
+    },
+  });
+
+  api.patch(`${APP}/subscribers`, {
+    config: { roles: SERVERS },
+    schema: {
+      tags,
+      operationId: 'updateSubscriber',
+      summary: 'Change a stored subscriber',
+      description: 'As a registration, but it never creates or reactivates one. An unknown token is a 404.',
+      body: updateSchema,
+      response: { 200: subscriberSchema },
+    },
+    handler: ({ app, body }) => updateSubscriber(context, app, body),
+  });
+
+  api.post(`${APP}/preferences`, {
+    config: { roles: DEVICES },
+    schema: {
+      tags,
+      operationId: 'readPreferences',
+      summary: "Read a device's topics, quiet hours and opt-out",
+      description: 'A device key may call it where the app sets devicesReadPreferences.',
+      body: z.strictObject(deviceFields),
+      response: { 200: preferencesSchema },
+    },
+    handler({ app, body, caller }) {
+      if (caller.role !== 'device' || app.devicesReadPreferences) return readPreferences(context, app, body);
+      throw new SalvoError(
+        'forbidden',
+        'A device key reads preferences only if the app sets devicesReadPreferences: true.',
+      );
+    },
+  });
+
+  api.get(`${APP}/subscribers/unread`, {
+    config: { roles: READERS },
+    schema: {
+      tags,
+      operationId: 'readUnread',
+      summary: 'Count the values from devices that could not be stored as they were sent, with samples',
+      response: { 200: unreadReportSchema },
+    },
+    handler: ({ app }) => readUnread(context.store, app.name),
+  });
+
+  api.get(`${APP}/subscribers`, {
+    config: { roles: SERVERS },
+    schema: {
+      tags,
+      operationId: 'listSubscribers',
+      summary: 'Look up subscribers by token or user, or page through them all',
+      querystring: z.strictObject({ ...targetFields, ...pageFields(/[\w-]{1,40}/, 100, 1000) }),
+      response: { 200: z.object({ subscribers: z.array(subscriberSchema), next: z.string().nullable() }) },
+    },
+    async handler({ app, query }) {
+      if (!query.token && !query.userId) return pageSubscribers(context, app, query);
+      return { subscribers: await lookUp(context, app, requireTarget(query)), next: null };
+    },
+  });
+
+  api.get(`${APP}/subscribers/totals`, {
+    config: { roles: READERS },
+    schema: {
+      tags,
+      operationId: 'readTotals',
+      summary: 'Count subscribers by platform, zone, locale, version and topic',
+      response: { 200: totalsSchema },
+    },
+    handler: ({ app }) => readTotals(context.store, app.name, app.rejected),
+  });
+
+  api.delete(`${APP}/subscribers`, {
+    config: { roles: DEVICES },
+    schema: {
+      tags,
+      operationId: 'unregister',
+      summary: 'Delete a subscriber by token',
+      querystring: z.strictObject({ token: tokenSchema }),
+      response: NO_CONTENT,
+    },
+    handler: async ({ app, query }, reply) => reply.code(204).send(await deleteToken(context, app, query.token)),
+  });
+
+  api.delete(`${APP}/subscribers/:id`, {
+    config: { roles: SERVERS },
+    schema: {
+      tags,
+      operationId: 'deleteSubscriber',
+      summary: 'Delete a subscriber by id',
+      params: idParams,
+      response: NO_CONTENT,
+    },
+    handler: async ({ app, params }, reply) => reply.code(204).send(await deleteSubscriber(context, app, params.id)),
+  });
+}

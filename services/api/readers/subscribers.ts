@@ -1,0 +1,144 @@
+import type { App } from '../../../shared/config/config.ts';
+import { DAY_MS, iso } from '../../../shared/domain/common/clock.ts';
+import { invalidField, SalvoError } from '../../../shared/domain/common/errors.ts';
+import { PLATFORMS, type Platform } from '../../../shared/domain/common/fields.ts';
+import { memo } from '../../../shared/domain/common/memo.ts';
+import { unpackTags } from '../../../shared/domain/packed/tags.ts';
+import { isActive, isOptedOut, tokenState } from '../../../shared/domain/readers/record.ts';
+import {
+  canonicalToken,
+  isFcmToken,
+  type Preferences,
+  type Subscriber,
+} from '../../../shared/domain/readers/subscriber.ts';
+import { checkToken } from '../../../shared/providers/payloads/check.ts';
+import { findAt, findByTokens, type Stored, type TokenRef } from '../../../shared/store/subscribers/find.ts';
+import { followMoves, readIdRange } from '../../../shared/store/subscribers/id-ranges.ts';
+import { type Location, subscriberId } from '../../../shared/store/subscribers/indexes.ts';
+import { changeDevices } from '../../../shared/store/subscribers/twins.ts';
+import { batched } from '../batched.ts';
+import type { Context } from '../context.ts';
+import { findDevices, refsOf, type Target } from './devices.ts';
+
+const STEP_IDS = 1000;
+
+/** For changes that need no room. They share no step with those that do, which Redis refuses whole when it is full. */
+export const changeDespiteMemory = batched(changeDevices);
+
+const find = batched(findDevices);
+
+function locate({ store }: Context, app: App, text: string): Location | undefined {
+  const [, platform, shard, id] = /^([a-z]+)-(\d{1,4})-(\d{1,15})$/.exec(text) ?? [];
+  if (!PLATFORMS.includes(platform as Platform) || !store.shards.includes(Number(shard))) return undefined;
+  return { app: app.name, platform: platform as Platform, shard: Number(shard), id: Number(id) };
+}
+
+const dateOf = memo((day: number) => (day ? iso(day * DAY_MS) : undefined));
+
+export function present(app: App, { location, record }: Pick<Stored, 'location' | 'record'>): Subscriber {
+  const { platform, token, state, keys, userId, timezone, quietHours, locale, appVersion, screen, topics, tags } =
+    record;
+  return {
+    id: subscriberId(location),
+    platform,
+    token,
+    provider: platform === 'ios' && isFcmToken(token) ? 'fcm' : undefined,
+    active: isActive(tokenState(state), app.rejected[platform]),
+    optedOut: isOptedOut(state),
+    keys,
+    userId,
+    timezone,
+    quietHours,
+    locale,
+    appVersion,
+    screen,
+    liveStartToken: record.liveStartToken,
+    topics,
+    tags,
+    attributes: record.packedAttributes ? unpackTags(record.packedAttributes) : undefined,
+    firstSeenAt: dateOf(record.firstSeenDay),
+    lastSeenAt: dateOf(record.lastSeenDay),
+  };
+}
+
+/** The checks that need the app's settings, and the token as it is stored. Imports use this too. */
+export function admit(app: App, { platform, token }: TokenRef): TokenRef {
+  checkToken(app, platform, token);
+  return { platform, token: canonicalToken(platform, token) };
+}
+
+export async function readPreferences({ store }: Context, app: App, ref: TokenRef): Promise<Preferences> {
+  const [device] = await findByTokens(store, app.name, [admit(app, ref)]);
+  if (!device) throw new SalvoError('not-found', 'token: no subscriber has it.');
+  const { topics, quietHours = null, state } = device.record;
+  return { topics, quietHours, optedOut: isOptedOut(state) };
+}
+
+export async function lookUp({ store }: Context, app: App, target: Target): Promise<Subscriber[]> {
+  return (await find(store, app.name, target)).map((device) => present(app, device));
+}
+
+/** Every subscriber after `cursor`, a step of ids at a time, in an order that never changes. */
+export async function* subscribersAfter(
+  context: Context,
+  app: App,
+  cursor?: string,
+  stepIds = STEP_IDS,
+): AsyncGenerator<Subscriber[]> {
+  const { store } = context;
+  const places = PLATFORMS.flatMap((platform) => store.shards.map((shard) => ({ app: app.name, platform, shard })));
+  const from = cursor ? locate(context, app, cursor) : undefined;
+  if (cursor && !from) throw invalidField('cursor', 'give the `next` value of the page before');
+  const first = from
+    ? places.findIndex(({ platform, shard }) => platform === from.platform && shard === from.shard)
+    : 0;
+  for (const [position, place] of places.slice(first).entries()) {
+    const { afterId, lastId: maxId } = await readIdRange(store.redis, place);
+    let step = stepIds;
+    for (let id = Math.max(afterId, position === 0 && from ? from.id : 0) + 1; id <= maxId; step = STEP_IDS) {
+      const length = Math.min(step, STEP_IDS - (id % STEP_IDS), maxId - id + 1);
+      const found = await findAt(
+        store,
+        Array.from({ length }, () => ({ ...place, id: id++ })),
+      );
+      yield found.flatMap((device) => (device ? present(app, device) : []));
+    }
+  }
+}
+
+export async function pageSubscribers(
+  context: Context,
+  app: App,
+  { cursor, limit }: { cursor?: string; limit: number },
+): Promise<{ subscribers: Subscriber[]; next: string | null }> {
+  const found: Subscriber[] = [];
+  for await (const some of subscribersAfter(context, app, cursor, limit + 1)) {
+    if (found.push(...some) > limit) break;
+  }
+  const subscribers = found.slice(0, limit);
+  return { subscribers, next: found.length > limit ? (subscribers.at(-1)?.id ?? null) : null };
+}
+
+async function remove({ store }: Context, app: App, refs: TokenRef[]): Promise<void> {
+  await Promise.all(
+    refs.map(({ platform, token }) => changeDespiteMemory(store, app.name, { kind: 'delete', platform, token })),
+  );
+}
+
+const recordsOf = (devices: (Stored | undefined)[]): TokenRef[] => devices.flatMap((device) => device?.record ?? []);
+
+/** Deleting what is not there is no error, and keeps a later import from storing it. */
+export async function deleteToken(context: Context, app: App, token: string): Promise<void> {
+  const stored = recordsOf(await find(context.store, app.name, { token }));
+  await remove(context, app, stored.length > 0 ? stored : refsOf(token));
+}
+
+export async function deleteSubscriber(context: Context, app: App, id: string): Promise<void> {
+  const location = locate(context, app, id);
+  if (!location) throw new SalvoError('not-found', "id: that is no subscriber's id. One looks like ios-0-17.");
+  await remove(
+    context,
+    app,
+    recordsOf(await findAt(context.store, [await followMoves(context.store.redis, location)])),
+  );
+}

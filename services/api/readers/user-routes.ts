@@ -1,0 +1,104 @@
+import { z } from 'zod';
+import { SERVERS } from '../../../shared/domain/access/roles.ts';
+import { userIdSchema } from '../../../shared/domain/common/fields.ts';
+import { ERASED_HEADER, erasureSchema, userFieldsSchema, userSchema } from '../../../shared/domain/readers/user.ts';
+import { userPushPageSchema } from '../../../shared/domain/reports/recipients.ts';
+import { audit } from '../access/audit.ts';
+import type { Context } from '../context.ts';
+import type { Api } from '../http/api.ts';
+import { APP, NO_CONTENT, pageFields } from '../http/shapes.ts';
+import { listUserPushes } from '../results/inbox.ts';
+import { eraseUser, previewErasure, requireUser, updateUser } from './users.ts';
+
+const tags = ['Users'];
+const config = { roles: SERVERS };
+const byQuery = { querystring: z.strictObject({ userId: userIdSchema }) };
+const pushesPage = z.strictObject(pageFields(/\d{1,16}\.[\w-]{1,64}/, 20, 100));
+
+/** No path can hold the ids `.` and `..`, so each route takes the id in its query too. */
+const FORMS = [
+  {
+    url: `${APP}/users/:userId`,
+    pushesUrl: `${APP}/users/:userId/pushes`,
+    suffix: '',
+    naming: { params: z.object({ app: z.string(), userId: userIdSchema }) },
+  },
+  { url: `${APP}/users`, pushesUrl: `${APP}/user-pushes`, suffix: 'ByQuery', naming: byQuery },
+];
+
+function userIdOf({ params, query }: { params: unknown; query: unknown }): string {
+  return ({ ...(params as object), ...(query as object) } as { userId: string }).userId;
+}
+
+export function userRoutes(api: Api, context: Context): void {
+  for (const { url, pushesUrl, suffix, naming } of FORMS) {
+    api.get(url, {
+      config,
+      schema: {
+        tags,
+        operationId: `readUser${suffix}`,
+        summary: "Read a user's attributes and devices",
+        ...naming,
+        response: { 200: userSchema },
+      },
+      handler: (request) => requireUser(context, request.app, userIdOf(request)),
+    });
+
+    api.get(pushesUrl, {
+      config,
+      schema: {
+        tags,
+        operationId: `listUserPushes${suffix}`,
+        summary: 'Page through what a user was sent, newest first',
+        ...naming,
+        querystring: 'querystring' in naming ? pushesPage.extend(byQuery.querystring.shape) : pushesPage,
+        response: { 200: userPushPageSchema },
+      },
+      handler: (request) => listUserPushes(context, request.app, userIdOf(request), request.query),
+    });
+
+    api.patch(url, {
+      config,
+      schema: {
+        tags,
+        operationId: `updateUser${suffix}`,
+        summary: "Set a user's attributes, or the topics and opt-out of all their devices",
+        ...naming,
+        body: userFieldsSchema,
+        response: { 200: userSchema },
+      },
+      handler: (request) => updateUser(context, request.app, userIdOf(request), request.body),
+    });
+
+    api.delete(url, {
+      config,
+      schema: {
+        tags,
+        operationId: `eraseUser${suffix}`,
+        summary: 'Erase a user, with their attributes and devices',
+        description: `The header ${ERASED_HEADER} counts the devices. It is 0 for an unknown user.`,
+        ...naming,
+        response: NO_CONTENT,
+      },
+      async handler(request, reply) {
+        const { app, caller } = request;
+        const { devices, attributes, auditTarget } = await eraseUser(context, app, userIdOf(request));
+        const summary = `Devices: ${devices}. Attributes: ${attributes}.`;
+        await audit(context, caller, { action: 'user.erase', apps: [app.name], target: auditTarget, summary });
+        return reply.code(204).header(ERASED_HEADER, devices).send();
+      },
+    });
+  }
+
+  api.get(`${APP}/erasure`, {
+    config,
+    schema: {
+      tags,
+      operationId: 'previewErasure',
+      summary: 'Count what erasing a user would remove',
+      ...byQuery,
+      response: { 200: erasureSchema },
+    },
+    handler: ({ app, query }) => previewErasure(context, app, query.userId),
+  });
+}

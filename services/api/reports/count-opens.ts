@@ -1,0 +1,120 @@
+// Counts opens. They come in bursts for one broadcast, so those of one turn of the event loop share each step.
+
+import { LRUCache } from 'lru-cache';
+import type { App } from '../../../shared/config/config.ts';
+import { isMarkIn } from '../../../shared/domain/audiences/facts.ts';
+import type { Broadcast } from '../../../shared/domain/broadcasts/broadcast.ts';
+import { renditionsIn } from '../../../shared/domain/broadcasts/decision.ts';
+import { hasStarted } from '../../../shared/domain/broadcasts/phase.ts';
+import type { OpenRequest } from '../../../shared/domain/broadcasts/requests.ts';
+import { DAY_MS, MINUTE_MS } from '../../../shared/domain/common/clock.ts';
+import { actionIdsOf } from '../../../shared/domain/messages/message.ts';
+import { renditionField } from '../../../shared/domain/messages/rendition.ts';
+import { periodField } from '../../../shared/domain/packed/ledger.ts';
+import { markChunk, parseMark, readMark, readMarks } from '../../../shared/domain/packed/marks.ts';
+import { Profile } from '../../../shared/domain/packed/rows.ts';
+import { canonicalToken } from '../../../shared/domain/readers/subscriber.ts';
+import { readFactsOf } from '../../../shared/store/audiences/plan.ts';
+import { readBroadcast, requireBroadcast } from '../../../shared/store/broadcasts/broadcasts.ts';
+import { type Open, openEvent, recordOpens } from '../../../shared/store/broadcasts/opens.ts';
+import { keys } from '../../../shared/store/keys.ts';
+import { findByTokens, type Stored } from '../../../shared/store/subscribers/find.ts';
+import type { Location } from '../../../shared/store/subscribers/indexes.ts';
+import { noteSeen } from '../../../shared/store/subscribers/seen.ts';
+import { laneAt } from '../../../shared/store/tubes/jobs.ts';
+import { batched } from '../batched.ts';
+import type { Context } from '../context.ts';
+import { fateOf } from './trace.ts';
+
+/** At 64 kB each, for 33,000,000 subscribers. */
+const MAX_CACHED_CHUNKS = 2048;
+
+interface Report extends OpenRequest {
+  id: string;
+}
+
+/** Returns the function that counts an open by a subscriber who was sent the broadcast. Any other is ignored. */
+export function openCounter(context: Context): (app: App, id: string, open: OpenRequest) => Promise<void> {
+  const { store, config } = context;
+  const logs = new LRUCache<string, (id: number) => string | undefined>({
+    max: MAX_CACHED_CHUNKS,
+    ttl: MINUTE_MS,
+    ttlAutopurge: true,
+  });
+
+  /** A push that was sent stays sent, so an older copy of the log is good enough to say so, and only that. */
+  async function markOf(id: string, location: Location): Promise<string | undefined> {
+    const key = keys.marks(laneAt(location, id), markChunk(location.id));
+    const known = logs.get(key)?.(location.id);
+    if (isMarkIn(known, 'received')) return known;
+    const log = (await store.redis.get(key)) ?? '';
+    const mark = readMark(log, location.id);
+    // Only a real recipient earns a decoding, which costs far more than one look.
+    if (isMarkIn(mark, 'received') && !logs.get(key)?.(location.id)) logs.set(key, readMarks(log));
+    return mark;
+  }
+
+  /** The variant and locale that a device was sent, or undefined if it cannot have been sent the broadcast. */
+  async function sentRendition(app: App, broadcast: Broadcast, device: Stored): Promise<string | undefined> {
+    const { location } = device;
+    const mark = await markOf(broadcast.id, location);
+    const { outcome, detail } = parseMark(mark ?? '');
+    if (outcome === 'sent' && detail) return detail;
+    // A phone can answer before its push's outcome is on record. It then got what it would get now.
+    const fate = await fateOf(context, app, broadcast, device, { mark, isQuick: true });
+    if (fate.outcome !== 'sent' && fate.outcome !== 'pending') return undefined;
+    const profile = new Profile(device.rows.profile);
+    return renditionsIn(broadcast, location)(profile, await readFactsOf(store, broadcast, location, profile)).counted;
+  }
+
+  async function countFor(
+    app: App,
+    broadcast: Broadcast,
+    reports: { device: Stored; action?: string }[],
+  ): Promise<void> {
+    const period = periodField(broadcast.delivery.startsAt, store.clock.now(), MINUTE_MS);
+    const buttons = actionIdsOf(broadcast.message);
+    const renditions = await Promise.all(reports.map(({ device }) => sentRendition(app, broadcast, device)));
+    const [opens, sightings]: [Open[], Stored[]] = [[], []];
+    for (const [position, { device, action }] of reports.entries()) {
+      const counted = renditions[position];
+      if (!counted) continue;
+      const fields = ['opened', `platform:${device.location.platform}`, renditionField({ counted }), period];
+      // A device key is public, so only the message's own buttons count.
+      const button = buttons.find((one) => one === action);
+      if (button) fields.push(`action:${button}`);
+      const event = openEvent(store, device, { broadcast: broadcast.id, action: button });
+      opens.push({ location: device.location, fields, event });
+      sightings.push(device);
+    }
+    await Promise.all([
+      recordOpens(store, broadcast, opens, config().traceDays * DAY_MS),
+      noteSeen(store, app.name, sightings),
+    ]);
+  }
+
+  /** Says for each report whether its broadcast exists. */
+  const count = batched(async (_store, name, reports: (Report & { app: App })[]) => {
+    const ids = [...new Set(reports.map(({ id }) => id))];
+    const [broadcasts, devices] = await Promise.all([
+      Promise.all(ids.map((id) => readBroadcast(store, name, id))),
+      findByTokens(store, name, reports),
+    ]);
+    await Promise.all(
+      broadcasts.map((broadcast) => {
+        if (!broadcast || !hasStarted(broadcast)) return undefined;
+        const own = reports.flatMap(({ id, action }, position) => {
+          const device = devices[position];
+          return device && id === broadcast.id ? { device, action } : [];
+        });
+        return countFor(reports[0]?.app as App, broadcast, own);
+      }),
+    );
+    return reports.map(({ id }) => broadcasts[ids.indexOf(id)] !== undefined);
+  });
+
+  return async (app, id, { platform, token, action }) => {
+    const exists = await count(store, app.name, { app, id, platform, token: canonicalToken(platform, token), action });
+    if (!exists) await requireBroadcast(store, app.name, id);
+  };
+}

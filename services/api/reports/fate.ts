@@ -1,0 +1,58 @@
+// Turns a push's mark into an answer in plain words. It knows nothing of broadcasts.
+import { iso } from '../../../shared/domain/common/clock.ts';
+import { NOTHING_TO_SHOW_ADVICE } from '../../../shared/domain/common/platforms.ts';
+import { parseMark } from '../../../shared/domain/packed/marks.ts';
+import type { Trace } from '../../../shared/domain/reports/reports.ts';
+
+export type Fate = Pick<Trace['devices'][number], 'outcome' | 'reason' | 'until' | 'detail'>;
+
+const DETAILS: Record<string, string> = {
+  sent: 'The provider accepted the push. Salvo cannot see whether the device showed it.',
+  invalid: 'The provider rejected the token.',
+  failed: 'The push could not be delivered.',
+  expired: 'The push expired before it could be sent.',
+  'expired:LocalTimePassed': "The local time had already passed in the subscriber's zone when the broadcast was fired.",
+  'expired:QuietHours': 'The subscriber was in quiet hours, and the push would have expired before they ended.',
+  cancelled: 'It was cancelled before this push was sent.',
+  pending: 'The push has not been sent yet.',
+  skipped: 'The push was skipped.',
+  'skipped:QuietHours': 'The subscriber was in quiet hours, and the sender chose to skip those.',
+  'skipped:LeftAudience': 'The subscriber left the audience while the push waited.',
+  'skipped:FrequencyCap': "The device had already been sent as many pushes as the app's frequency cap allows.",
+  'skipped:Superseded': 'A newer push with the same collapse id had already gone to this device.',
+  'skipped:NothingToShow': NOTHING_TO_SHOW_ADVICE,
+};
+
+/** What is true now, which a mark from earlier cannot know. */
+export interface Present {
+  now: number;
+  /** The device can be sent to. */
+  isActive: boolean;
+}
+
+export function fateOfMark(mark: string, { now, isActive }: Present): Fate {
+  const { outcome, detail: reason } = parseMark(mark) as { outcome: Fate['outcome']; detail?: string };
+  const detail = DETAILS[mark] ?? DETAILS[outcome] ?? mark;
+  if (outcome === 'deferred') {
+    if (Number(reason) <= now) return fateOfMark('pending', { now, isActive });
+    const until = iso(Number(reason));
+    return { outcome, until, detail: `The push waits until ${until}, for quiet hours to end or for the local time.` };
+  }
+  if (outcome === 'invalid' && isActive) {
+    return {
+      outcome,
+      reason,
+      detail: 'The provider rejected the token that the device had then. It can be reached again now.',
+    };
+  }
+  return { outcome, reason: outcome === 'sent' || outcome === 'pending' ? undefined : reason, detail };
+}
+
+export const unknown = (detail: string): Fate => ({ outcome: 'unknown', detail });
+
+export const NO_SUCH_SUBSCRIBER = unknown('No such subscriber is stored: it never registered, or it has been deleted.');
+
+/** Enough of a token to tell a user's devices apart, and too little to send to it. */
+export function shortToken(token: string): string {
+  return `…${token.slice(-Math.min(8, Math.ceil(token.length / 4)))}`;
+}

@@ -1,0 +1,104 @@
+import type { App } from '../../../shared/config/config.ts';
+import type { Broadcast } from '../../../shared/domain/broadcasts/broadcast.ts';
+import { hasStarted, isRunning, PHASES } from '../../../shared/domain/broadcasts/phase.ts';
+import { withMember } from '../../../shared/domain/broadcasts/story.ts';
+import { countsOf, type Ledger, sumLedgers, timelineOf } from '../../../shared/domain/packed/ledger.ts';
+import type { Status, StatusPage } from '../../../shared/domain/reports/status.ts';
+import { mayGrow } from '../../../shared/domain/time/late-joiners.ts';
+import { leftOutProblem } from '../../../shared/firing/coverage.ts';
+import { readReviewIds } from '../../../shared/store/broadcasts/approval.ts';
+import { readBroadcasts, readLedgers, readStory } from '../../../shared/store/broadcasts/broadcasts.ts';
+import { type HistoryQuery, readHistory } from '../../../shared/store/broadcasts/history.ts';
+import { countOpens } from '../../../shared/store/broadcasts/opens.ts';
+import { basisIn } from '../broadcasts/basis.ts';
+import { idFor } from '../broadcasts/fire.ts';
+import type { Context } from '../context.ts';
+import {
+  figuresOf,
+  isWaiting,
+  type PlatformLedgers,
+  problemsIn,
+  readSurroundings,
+  type Surroundings,
+} from './progress.ts';
+import { storyStatus } from './story-status.ts';
+
+function stateOf(broadcast: Broadcast, total: Ledger, scanned: boolean, paused: boolean, now: number): Status['state'] {
+  const { state } = PHASES[broadcast.phase];
+  if (isRunning(broadcast) && paused && state !== 'review') return 'paused';
+  if (state !== 'sending') return state;
+  const { pending, deferred } = countsOf(total);
+  // Readers can still join a local-time push whose time is to come somewhere.
+  const awaitsJoiners = mayGrow(broadcast) && pending + deferred === 0;
+  return scanned && (awaitsJoiners || isWaiting(total, now)) ? 'waiting' : 'sending';
+}
+
+/** A filter's share is not known up front, so the scan so far stands for the rest. */
+function estimate(broadcast: Broadcast, { matched = 0, scanned = 0, maxId = 0, idsBefore = 0 }: Ledger): number {
+  const [done, all] = [scanned - idsBefore, maxId - idsBefore];
+  const { filter, only } = broadcast.audience;
+  const isEveryone = Object.keys(filter).length === 0 && !only;
+  if (isEveryone || done < all / 10 || !done) return Math.max(matched, broadcast.estimated);
+  return Math.round((matched * all) / done);
+}
+
+async function buildStatus(
+  context: Context,
+  broadcast: Broadcast,
+  surroundings: () => Promise<Surroundings>,
+): Promise<Status> {
+  const { store } = context;
+  const [byPlatform, opened, around, story] = await Promise.all([
+    readLedgers(store, broadcast),
+    countOpens(store, broadcast.app, broadcast.id),
+    isRunning(broadcast) ? surroundings() : undefined,
+    readStory(store, broadcast),
+  ]);
+  const ledgers = Object.entries(byPlatform) as PlatformLedgers;
+  const total = sumLedgers(Object.values(byPlatform));
+  const figures = figuresOf(ledgers);
+  const { counts } = figures;
+  const basis = basisIn(context, withMember(story, broadcast), broadcast.id);
+  const record = storyStatus(basis, counts);
+  const allStarted = total.started === broadcast.platforms.length * store.shards.length;
+  const scanned = allStarted && (total.scanned ?? 0) >= (total.maxId ?? 0);
+  const paused = Boolean(record.heldBy || (around?.appPaused && hasStarted(broadcast)));
+  const leftOut = broadcast.leftOut.map((platform) => leftOutProblem(broadcast.app, platform, broadcast));
+  return {
+    ...record,
+    state: stateOf(broadcast, total, scanned, paused, basis.now),
+    problems: [...leftOut, ...problemsIn(ledgers, around, !hasStarted(broadcast))],
+    ...figures,
+    estimated: scanned || broadcast.finishedAt ? counts.matched : estimate(broadcast, total),
+    opened,
+    timeline: timelineOf(total, broadcast.delivery.startsAt),
+  };
+}
+
+export function statusOf(context: Context, broadcast: Broadcast): Promise<Status> {
+  return buildStatus(context, broadcast, () => readSurroundings(context, broadcast.app));
+}
+
+const MAX_REVIEWS_LISTED = 100;
+
+export async function listReviews(context: Context, app: App): Promise<Status[]> {
+  const ids = await readReviewIds(context.store, app.name, MAX_REVIEWS_LISTED);
+  const records = await readBroadcasts(context.store, app.name, ids);
+  return Promise.all(records.map((record) => statusOf(context, record)));
+}
+
+export async function listBroadcasts(
+  context: Context,
+  app: App,
+  { idempotencyKey, ...page }: HistoryQuery & { idempotencyKey?: string },
+): Promise<StatusPage> {
+  const [{ ids, next }, around] = await Promise.all([
+    idempotencyKey ? { ids: [idFor(app, idempotencyKey)], next: null } : readHistory(context.store, app.name, page),
+    readSurroundings(context, app.name),
+  ]);
+  const records = await readBroadcasts(context.store, app.name, ids);
+  return {
+    broadcasts: await Promise.all(records.map((record) => buildStatus(context, record, async () => around))),
+    next,
+  };
+}

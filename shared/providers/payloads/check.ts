@@ -1,0 +1,174 @@
+// Refuses at the door whatever a provider would refuse later, using the builders that send.
+import { MAX_TTL_SECONDS } from '../../domain/broadcasts/broadcast.ts';
+import { invalidField, SalvoError } from '../../domain/common/errors.ts';
+import type { Platform } from '../../domain/common/fields.ts';
+import { hasText } from '../../domain/common/platforms.ts';
+import { giveWay, isTurnOver } from '../../domain/common/turns.ts';
+import {
+  type Content,
+  contentOf,
+  DEFAULT_VARIANT,
+  localesOf,
+  type Message,
+  sharesCoverAll,
+  type Variant,
+  variantName,
+} from '../../domain/messages/message.ts';
+import { encoded, replacePlaceholders } from '../../domain/messages/placeholders.ts';
+import type { MessageCheck } from '../../domain/reports/reports.ts';
+import {
+  DEFINITIONS,
+  type NamedRoute,
+  PROVIDER_KEYS,
+  type ProviderKey,
+  type ProviderSettings,
+  routesOf,
+} from '../registry.ts';
+import { Refusal } from './payload.ts';
+
+const LONGEST_ID = 'x'.repeat(22);
+const RESERVED_KEYS = ['aps', 'salvo'];
+const NOTICEABLE = ['title', 'subtitle', 'body', 'sound', 'badge'] as const;
+
+/** One variant in one locale, as the message writes it. */
+interface Edition {
+  content: Content;
+  name: string;
+  variant?: Variant;
+  locale?: string;
+}
+
+function editionsOf(message: Message): Edition[] {
+  if (!message.variants && !message.locales) return [{ content: message, name: DEFAULT_VARIANT }];
+  const { variants = [] } = message;
+  return (sharesCoverAll(variants) ? variants : [undefined, ...variants]).flatMap((variant) => {
+    const name = variant ? variantName(variant, variants.indexOf(variant)) : DEFAULT_VARIANT;
+    return [undefined, ...localesOf(message, variant)].map((locale) => {
+      return { content: contentOf(message, variant, locale), name, variant, locale };
+    });
+  });
+}
+
+function checkContent(content: Content, routes: NamedRoute[]): void {
+  for (const key of RESERVED_KEYS) {
+    if (content.data && key in content.data) throw new Refusal(['data', key], 'this key is reserved; use another');
+  }
+  if (content.silent) {
+    const noticeable = NOTICEABLE.find((key) => content[key] !== undefined && content[key] !== '');
+    if (content.actions?.length) throw new Refusal(['actions'], 'a silent push shows nothing; remove this or silent');
+    if (noticeable) throw new Refusal([noticeable], 'a silent push shows nothing; remove this or silent');
+    if (content.priority === 'high') throw new Refusal(['priority'], 'a silent push cannot be high; remove this');
+  } else if (!hasText(content) && content.badge === undefined) {
+    const advice = 'give a title or a body, or set silent';
+    // A raw override may show something. Its provider's rules judge that.
+    if (!PROVIDER_KEYS.some((key) => key in content)) throw new Refusal([], `nothing to show; ${advice}`);
+    const bare = routes.find(({ key }) => !(key in content))?.platform;
+    if (bare) throw new Refusal([], `nothing to show on ${bare}; ${advice}`);
+  }
+}
+
+/** A longer value is cut to fit, so the defaults must. A text that is left empty still has its key in the payload. */
+function withDefaults(content: Content): Content {
+  return replacePlaceholders(content, (one) => encoded(one.fallback, one) || (one.isInLink ? '' : ' '));
+}
+
+function tooLarge(content: Content, { key: own, payload }: NamedRoute, bytes: number, limit: number): Refusal {
+  const sent = Object.entries(content).filter(([key]) => key === own || !PROVIDER_KEYS.includes(key as ProviderKey));
+  const sizes = sent.map(([key, value]) => ({ key, bytes: Buffer.byteLength(JSON.stringify(value) ?? '') }));
+  const largest = sizes.sort((a, b) => b.bytes - a.bytes)[0];
+  const advice = `too large: the ${payload.name} payload is ${bytes} bytes of JSON in UTF-8, and the limit is ${limit}; shorten it by ${bytes - limit} bytes`;
+  return new Refusal(largest ? [largest.key] : [], advice);
+}
+
+/** Names the field where the user wrote it, and the edition if that does not show it. */
+function describe(
+  refusal: Refusal,
+  { content, name, variant, locale }: Edition,
+  message: Message,
+  field: string,
+): string {
+  const [key = '', inner] = refusal.path;
+  const variantPath = variant ? ['variants', String(message.variants?.indexOf(variant))] : [];
+  const layers: [object | undefined, string[]][] = [
+    [variant?.locales?.[locale ?? ''], [...variantPath, 'locales', locale ?? '']],
+    [message.locales?.[locale ?? ''], ['locales', locale ?? '']],
+    [variant, variantPath],
+  ];
+  const wrote = (layer: object | undefined): boolean => {
+    const value = Reflect.get(layer ?? {}, key);
+    if (value === undefined) return false;
+    return key === 'data' ? inner === undefined || inner in value : value === Reflect.get(content, key);
+  };
+  const place = layers.find(([layer]) => wrote(layer))?.[1] ?? [];
+  const path = [field, ...place, ...refusal.path].map((part) => part.slice(0, 80)).join('.');
+  const where = [variant && `variant ${name}`, locale && `locale ${locale}`].filter(Boolean).join(', ');
+  return `${path}: ${refusal.message}${where && ` (${where})`}`;
+}
+
+/**
+ * Builds every variant in every locale for each platform's own provider, and for the routes `alsoThrough`. Reports the
+ * largest sizes and the first problem.
+ */
+export async function checkMessage(
+  message: Message,
+  platforms: Platform[],
+  field = 'message',
+  alsoThrough: NamedRoute[] = [],
+): Promise<MessageCheck> {
+  const check: MessageCheck = { sizes: {} };
+  const ownRoutes = platforms.flatMap(routesOf).filter(({ takes }) => !takes);
+  const routes = [...ownRoutes, ...alsoThrough];
+  for (const edition of editionsOf(message)) {
+    if (isTurnOver()) await giveWay();
+    const { content } = edition;
+    const attempt = (step: () => void): void => {
+      try {
+        step();
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+        check.problem ??= describe(error, edition, message, field);
+      }
+    };
+    const leanest = content.personalize ? withDefaults(content) : content;
+    attempt(() => checkContent(leanest, ownRoutes));
+    const notification = {
+      content: leanest,
+      collapseId: content.collapseId ?? LONGEST_ID,
+      broadcast: LONGEST_ID,
+      variant: edition.name,
+      ttlSeconds: MAX_TTL_SECONDS,
+      nowMs: 0,
+    };
+    let hopeless = false;
+    for (const route of routes) {
+      const { platform } = route;
+      attempt(() => {
+        const size = route.payload.measure(notification);
+        if (size.bytes > (check.sizes[platform]?.bytes ?? 0)) check.sizes[platform] = size;
+        hopeless ||= size.bytes > 2 * size.limit;
+        if (size.bytes > size.limit) throw tooLarge(content, route, size.bytes, size.limit);
+      });
+    }
+    // Building a huge message in each of 2,000 editions would take minutes.
+    if (hopeless || (check.problem && Object.keys(check.sizes).length < platforms.length)) break;
+  }
+  return check;
+}
+
+export async function assertMessage(
+  message: Message,
+  platforms: Platform[],
+  field = 'message',
+  alsoThrough: NamedRoute[] = [],
+): Promise<void> {
+  const { problem } = await checkMessage(message, platforms, field, alsoThrough);
+  if (problem) throw new SalvoError('invalid-input', problem);
+}
+
+/** Throws if the app may not store this token, as for an endpoint at a push service that it does not allow. */
+export function checkToken(app: ProviderSettings, platform: Platform, token: string): void {
+  for (const [key, { platforms, tokenFault }] of DEFINITIONS) {
+    const fault = platforms[platform] && tokenFault?.(token, app[key]);
+    if (fault) throw invalidField('token', fault);
+  }
+}
