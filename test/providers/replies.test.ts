@@ -115,6 +115,21 @@ test.each(
   expectKind(webOutcome(reply(status, { reason }), 'A service'), kind),
 );
 
+const PLAIN = { 'content-type': 'text/plain' };
+const dated = (hours) => ({ date: new Date(Date.now() + hours * 3_600_000).toUTCString() });
+
+test.each([
+  ['setup', reply(403, 'exp claim MUST NOT be more than 24 hours from the time of the request', PLAIN)],
+  ['setup', reply(403, 'permission denied: invalid JWT provided', PLAIN)],
+  ['setup', reply(401, { message: 'Request did not validate Invalid bearer token: Auth expired' })],
+  ['setup', reply(401, '', dated(13))],
+  ['setup', reply(403, '', dated(-13))],
+  ['rejected', reply(401, { message: 'VAPID public key mismatch' }, dated(0))],
+  ['rejected', reply(404, '', dated(13))],
+])('Web Push: a refused token of our own blames no browser (%s, case %#)', (kind, answer) =>
+  expectKind(webOutcome(answer, 'A service'), kind),
+);
+
 test.each(
   rows(
     [200, '80000000', 'sent'],

@@ -1,8 +1,11 @@
+import { HOUR_MS } from '../../domain/common/clock.ts';
 import { type Outcome, SENT } from '../provider.ts';
 import { fieldsOf, type Reply, reasonIn, retryAfterMs, undocumented } from '../requests/reply.ts';
 
 const BAD_TOKEN_REASONS = ['BadJwtToken', 'BadAuthorizationHeader'];
 const BAD_MESSAGE_REASONS = ['BadTtl', 'BadUrgency', 'BadWebPushTopic', 'BadWebPushRequest'];
+/** Chrome's and Firefox's words for it. They use others for a subscription that was made under another key. */
+const BAD_TOKEN_WORDS = /\b(JWT|claims?|bearer token)\b/i;
 const MAX_QUOTE_LENGTH = 200;
 const KEY = "Check that browsers subscribed with web.publicKey, and this machine's clock.";
 
@@ -27,6 +30,13 @@ function statedCause({ headers, body }: Reply, message: unknown): string {
   return quote && ` ("${quote}")`;
 }
 
+/** Whether a 401 or 403 is about Salvo's own VAPID token. A clock that is hours out makes every token bad. */
+function blamesToken(reply: Reply, message: unknown): boolean {
+  if (reply.status !== 401 && reply.status !== 403) return false;
+  const isClockOut = Math.abs(Date.parse(reply.headers.date ?? '') - Date.now()) > HOUR_MS;
+  return isClockOut || BAD_TOKEN_WORDS.test(statedCause(reply, message));
+}
+
 /**
  * Endpoints come from users, and one odd endpoint must not stop the rest. So a reply counts against the set-up or
  * the message only when it says so. Of the push services, only Apple's gives a `reason`.
@@ -45,7 +55,7 @@ export function webOutcome(reply: Reply, service: string): Outcome {
   if (status === 429 || status === 406) {
     return { kind: 'retry', reason, afterMs, perDevice: true, problem: problem('Salvo sends to it more slowly.') };
   }
-  if (BAD_TOKEN_REASONS.includes(reason)) {
+  if (BAD_TOKEN_REASONS.includes(reason) || blamesToken(reply, fields.message)) {
     return { kind: 'setup', reason, problem: problem("Check web.subject and this machine's clock.") };
   }
   if (status === 401 || status === 403 || status === 404 || reason === 'VapidPkHashMismatch') {
