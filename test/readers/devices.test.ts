@@ -61,6 +61,9 @@ test('signing out, opting out, deleting and erasing work when Redis is full', as
     ok('DELETE', 'users/full-4'),
   ]);
   expect(refused.status).toBe(503);
+  // The app must send its old token again, or the new one would begin without the opt-out.
+  const move = await asDevice('PUT', 'subscribers', { ...ios('f7'), previousToken: out.token, optedOut: true });
+  expect([move.status, (await find(out)).optedOut]).toEqual([503, true]);
   expect(await find(out)).not.toHaveProperty('userId');
   expect(await Promise.all([quiet, viaUser, gone, erased].map(find))).toMatchObject([
     { optedOut: true },

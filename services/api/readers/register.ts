@@ -43,11 +43,12 @@ async function orWithdraw(
     if (code !== 'out-of-memory' || (userId !== null && !optedOut)) throw error;
     const fields = { userId: userId === null ? null : undefined, optedOut: optedOut || undefined };
     const refs = [token, previousToken || token].map((one) => admit(app, { platform, token: one }));
-    const results = await Promise.all(
+    const [result, previous] = await Promise.all(
       refs.map((ref) => changeDespiteMemory(store, app.name, { kind: 'withdraw', ...ref, fields })),
     );
-    const result = results.find((one) => 'record' in one);
-    if (!result) throw error;
+    // A change of token has not been stored, so the app must send it again.
+    const isMove = refs[0]?.token !== refs[1]?.token && previous && 'record' in previous;
+    if (isMove || !result || !('record' in result)) throw error;
     return result;
   }
 }
