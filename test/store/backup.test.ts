@@ -92,6 +92,15 @@ test.each([
   await expectEveryPushOnce(stack);
 });
 
+test('a restore lists the personal pushes that were waiting, so that they can be cancelled', async () => {
+  const before = await useStack({ workers: 0 });
+  await before.register(iPhones(2, () => ({ userId: 'ann' })));
+  const { id } = (await before.call('POST', 'pushes', { pushes: [{ userId: 'ann', message: { title: 'Hi' } }] })).body;
+  const stack = await useRestored(await backUp(before), 1, { workers: 0 });
+  expect(stack.restored.waitingPushes).toEqual([{ app: 'news', id, waiting: 2 }]);
+  expect((await stack.call('POST', `pushes/${id}/cancel`)).status).toBe(200);
+});
+
 test("after a split, a shard's new subscribers inherit nobody's place in the order of a collapse id", async () => {
   const stack = await useStack({ workers: 0, shards: 1 });
   await stack.register(iPhones(8));

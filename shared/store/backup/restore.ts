@@ -6,17 +6,19 @@ import type { Database } from '../database.ts';
 import { keys, type Lane } from '../keys.ts';
 import { FORMAT_VERSION } from '../migrations/format.ts';
 import { takeLapsingLock } from '../migrations/lock.ts';
+import { unpackReference } from '../personal/pushes.ts';
 import { RedisClock } from '../redis/clock.ts';
 import type { Connection } from '../redis/connect.ts';
 import { replyCode } from '../redis/faults.ts';
 import { pipelined } from '../redis/pipelined.ts';
 import { scanKeys } from '../redis/scan.ts';
 import { Transaction } from '../redis/transaction.ts';
-import { STANDING } from '../tubes/jobs.ts';
+import { itemsOf, STANDING, WEBHOOKS } from '../tubes/jobs.ts';
+import { partsOf } from '../tubes/queues.ts';
 import { discard } from '../tubes/tubes.ts';
 import { type Header, readArchive } from './archive.ts';
 import { type KeyEntry, writeKeyEntries } from './key-entries.ts';
-import { restoreLane } from './lanes.ts';
+import { type LaneEntry, restoreLane } from './lanes.ts';
 import { restorePlace, restoreRows } from './rows.ts';
 import { assertSplittable, nameIn, RECORD, splitEntry } from './rules.ts';
 import { groupBy, Split } from './split.ts';
@@ -33,11 +35,30 @@ export interface Survey {
   records: { app: string; id: string }[];
   /** The lanes that have jobs. */
   busyLanes: Lane[];
+  /** By id. */
+  waitingPushes: Map<string, WaitingPushes>;
+}
+
+/** A request for personal pushes, and how many of them were still to be sent. */
+export interface WaitingPushes {
+  app: string;
+  id: string;
+  waiting: number;
 }
 
 export interface Restored {
   subscribers: number;
   unfinished: Broadcast[];
+  waitingPushes: WaitingPushes[];
+}
+
+function noteWaitingPushes({ waitingPushes }: Survey, { lane, puts }: LaneEntry): void {
+  if (lane.name !== STANDING || lane.tube === WEBHOOKS) return;
+  for (const { job } of puts.filter(({ queue }) => partsOf(queue).kind !== 'rejected')) {
+    for (const { request: id } of itemsOf<string>(job).map(unpackReference)) {
+      waitingPushes.set(id, { app: lane.app, id, waiting: (waitingPushes.get(id)?.waiting ?? 0) + 1 });
+    }
+  }
 }
 
 /** Reads the whole file, so that a damaged one is refused before anything is written. */
@@ -49,13 +70,14 @@ export async function surveyBackup(file: string, wantedShards: number): Promise<
     throw new SalvoError('conflict', `${file} is in format ${version}, from a newer Salvo. Upgrade Salvo.`);
   }
   const split = new Split(Number(firstShards), Number(shards), wantedShards);
-  const survey: Survey = { file, header, split, apps: new Set(), records: [], busyLanes: [] };
+  const survey: Survey = { file, header, split, apps: new Set(), records: [], busyLanes: [], waitingPushes: new Map() };
   for await (const entry of entries) {
     if (entry.kind === 'place') {
       split.noteRange(entry.place, entry.range);
       survey.apps.add(entry.place.app);
     } else if (entry.kind === 'lane') {
       if (entry.puts.length > 0) survey.busyLanes.push(entry.lane);
+      noteWaitingPushes(survey, entry);
     } else if (entry.kind === 'key') {
       if (split.to > split.from) assertSplittable(entry.key);
       const record = nameIn(entry.key, RECORD);
@@ -146,7 +168,7 @@ export async function restoreBackup(redis: Connection, survey: Survey): Promise<
     const end = new Transaction().add('HSET', keys.format, ...Object.entries(format).flat());
     for (const app of apps) end.add('SADD', keys.pausedApps, app);
     await lock.commit(end.add('HDEL', keys.format, 'restoringSince'));
-    return restored;
+    return { ...restored, waitingPushes: [...survey.waitingPushes.values()] };
   } catch (error) {
     if (replyCode(error) !== 'OOM') throw error;
     throw new SalvoError(
