@@ -61,6 +61,7 @@ export const keys = {
   audit: controlKey('audit'),
   auditSalt: controlKey('audit-salt'),
   hasUsers: (app: string): string => controlKey('has-users', app),
+  hasErasures: (app: string): string => controlKey('has-erasures', app),
   withdrawn: (app: string): string => controlKey('withdrawn', app),
   unread: (app: string, day: number): string => controlKey('unread', app, day),
   purge: (app: string): string => controlKey('purge', app),

@@ -4,14 +4,16 @@ import { SalvoError } from '../../domain/common/errors.ts';
 import { packRows } from '../../domain/packed/rows.ts';
 import { mergeTags, packTags, requireFit, unpackTags } from '../../domain/packed/tags.ts';
 import { applyChange, type Change } from '../../domain/readers/changes.ts';
-import { type SubscriberRecord, tokenState, UNSUBSCRIBED, USER_ID_BIT, userKey } from '../../domain/readers/record.ts';
+import { type SubscriberRecord, tokenState, UNSUBSCRIBED, userKey } from '../../domain/readers/record.ts';
 import type { UserFields } from '../../domain/readers/user.ts';
 import type { Database } from '../database.ts';
+import { keys } from '../keys.ts';
 import { Transaction } from '../redis/transaction.ts';
-import { type Copy, copyAttributes, isErasure, noteUsers, packUser, unpackUser, userRecordSlot } from './attributes.ts';
+import { type Copy, copyAttributes, noteUsers, packUser, unpackUser, userRecordSlot } from './attributes.ts';
 import { changeSubscribers } from './change.ts';
 import { untilWritten } from './conflicts.ts';
-import { findAt, findByUsers, findOwned } from './find.ts';
+import { findErased } from './erased.ts';
+import { findAt, findOwned } from './find.ts';
 import { locateEverywhere, readSlots, type Slot } from './indexes.ts';
 import { ShardWriters } from './row-writer.ts';
 
@@ -83,16 +85,6 @@ function setsAttribute({ attributes }: UserChange): boolean {
   return false;
 }
 
-/** A file may be older than an erasure. So only a sign-in, or a request that sets attributes, shows that a user is back. */
-async function noteErased(db: Database, app: string, works: Work[], records: (string | null)[]): Promise<void> {
-  const erased = works.filter((_work, position) => isErasure(records[position] ?? null));
-  if (erased.length === 0) return;
-  const userIds = erased.map(({ change }) => change.userId);
-  (await findByUsers(db, app, userIds)).forEach((devices, position) => {
-    (erased[position] as Work).isErased = !devices.some(({ record }) => record.registeredFields & USER_ID_BIT);
-  });
-}
-
 function writeAttributes(db: Database, app: string, works: Work[], options: UserOptions): Promise<void> {
   const { imported, dryRun, likelyNew } = options;
   let left = works;
@@ -103,9 +95,11 @@ function writeAttributes(db: Database, app: string, works: Work[], options: User
     const writes = db.shards.map(() => new Transaction());
     const records = guess ? slots.map(() => null) : await readSlots(db, slots);
     guess = false;
-    if (imported) await noteErased(db, app, left, records);
+    const userIds = left.map(({ change }) => change.userId);
+    const erased = imported ? await findErased(db, app, userIds, records) : undefined;
     records.forEach((stored, position) => {
       const work = left[position] as Work;
+      work.isErased = erased?.has(work.change.userId) ?? false;
       if (work.isErased) return;
       try {
         mergeAttributes(work, stored, writes[work.slot.shard] as Transaction);
@@ -224,6 +218,7 @@ export async function deleteUser(db: Database, app: string, userId: string): Pro
   const owner = userKey(userId);
   const { key, field } = userRecordSlot(db, app, owner);
   const erased = packUser({ packedAttributes: '', userId: '', erasedAt: db.clock.now() });
+  await new Transaction().add('SET', keys.hasErasures(app), 1).commit(db.redis, 'running-work');
   await new Transaction().add('HSET', key, field, erased).commit(db.redis, 'running-work');
   let deleted = 0;
   // A device whose token changes just now is missed by its old one, and found in the next round.
