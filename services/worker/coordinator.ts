@@ -1,11 +1,11 @@
 // Walks a broadcast from its timer to its end. Every step can be repeated after a crash, or by two nodes at once.
 
 import { isInReview } from '../../shared/domain/broadcasts/approval.ts';
-import { type Broadcast, controlOf, isUnlisted } from '../../shared/domain/broadcasts/broadcast.ts';
+import { type Broadcast, controlOf, isUnlisted, totalOf } from '../../shared/domain/broadcasts/broadcast.ts';
 import { allows, PHASES } from '../../shared/domain/broadcasts/phase.ts';
 import { after, memberOf, type Story, withMember } from '../../shared/domain/broadcasts/story.ts';
 import { DAY_MS } from '../../shared/domain/common/clock.ts';
-import { countsOf, sumLedgers } from '../../shared/domain/packed/ledger.ts';
+import { countsOf } from '../../shared/domain/packed/ledger.ts';
 import { mayGrow } from '../../shared/domain/time/late-joiners.ts';
 import { lastExpiry } from '../../shared/domain/time/timing.ts';
 import { admit } from '../../shared/store/broadcasts/approval.ts';
@@ -40,7 +40,7 @@ async function clear(node: WorkerNode, broadcast: Broadcast): Promise<void> {
   const { state, hasStarted } = PHASES[phase];
   if (hasStarted) await Promise.all(lanesOf(store, broadcast).map((lane) => discard(store, lane)));
   if (isUnlisted(broadcast)) return;
-  const counts = countsOf(sumLedgers(Object.values(summary)));
+  const counts = countsOf(totalOf(summary));
   await announce(node, app, 'broadcast.finished', { id, state, counts }, id);
 }
 

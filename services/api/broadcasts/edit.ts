@@ -4,6 +4,7 @@ import { filterOf } from '../../../shared/domain/audiences/audience.ts';
 import { testGroup } from '../../../shared/domain/audiences/selection.ts';
 import { rewrittenBy } from '../../../shared/domain/broadcasts/approval.ts';
 import type { Broadcast } from '../../../shared/domain/broadcasts/broadcast.ts';
+import { totalOf } from '../../../shared/domain/broadcasts/broadcast.ts';
 import {
   type Basis,
   LIVE_REFUSAL,
@@ -16,7 +17,7 @@ import type { EditRequest } from '../../../shared/domain/broadcasts/requests.ts'
 import { isUndone, replacementOf, type Story, withMember } from '../../../shared/domain/broadcasts/story.ts';
 import { invalidField, SalvoError } from '../../../shared/domain/common/errors.ts';
 import { labelOf, type Message, narrowedTo } from '../../../shared/domain/messages/message.ts';
-import { countsOf, sumLedgers } from '../../../shared/domain/packed/ledger.ts';
+import { countsOf } from '../../../shared/domain/packed/ledger.ts';
 import { changedDelivery } from '../../../shared/domain/time/delivery.ts';
 import { prepared } from '../../../shared/firing/prepare.ts';
 import { readLedgers } from '../../../shared/store/broadcasts/broadcasts.ts';
@@ -49,7 +50,7 @@ export async function edited(
 ): Promise<Broadcast> {
   const { message = target.message, label = target.label, ...plans } = changes;
   const fields = Object.keys(changes);
-  const sent = countsOf(sumLedgers(Object.values(await readLedgers(context.store, target)))).sent;
+  const sent = countsOf(totalOf(await readLedgers(context.store, target))).sent;
   const edit = { by: firedBy, id, at: now, fields, was: labelOf(target.message).join(': '), sent };
   const edits = [...(target.edits ?? []), edit].slice(-MAX_EDITS_KEPT);
   const noted = { ...target, message, label: label ?? undefined, revision: target.revision + 1, edits };

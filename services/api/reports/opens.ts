@@ -1,7 +1,8 @@
 import type { App } from '../../../shared/config/config.ts';
+import { totalOf } from '../../../shared/domain/broadcasts/broadcast.ts';
 import { actionIdsOf } from '../../../shared/domain/messages/message.ts';
 import { UNTESTED } from '../../../shared/domain/messages/rendition.ts';
-import { addTo, detailsOf, type Ledger, sumLedgers, timelineOf } from '../../../shared/domain/packed/ledger.ts';
+import { addTo, detailsOf, type Ledger, timelineOf } from '../../../shared/domain/packed/ledger.ts';
 import type { OpenRate, OpensReport } from '../../../shared/domain/reports/reports.ts';
 import { openRate } from '../../../shared/domain/stats/open-rate.ts';
 import { readLedgers, requireBroadcast } from '../../../shared/store/broadcasts/broadcasts.ts';
@@ -23,7 +24,7 @@ function ratesOf(sent: Ledger, opened: Ledger): Record<string, OpenRate> {
 export async function opensReport({ store }: Context, app: App, id: string): Promise<OpensReport> {
   const broadcast = await requireBroadcast(store, app.name, id);
   const [ledgers, opens] = await Promise.all([readLedgers(store, broadcast), readOpens(store, app.name, id)]);
-  const sent = sumLedgers(Object.values(ledgers));
+  const sent = totalOf(ledgers);
   const sentByPlatform = Object.entries(ledgers).map(([platform, ledger]) => [platform, ledger.sent ?? 0]);
   const { [UNTESTED]: untested, ...variants } = ratesOf(byRenditionPart(sent, 0), byRenditionPart(opens, 0));
   return {

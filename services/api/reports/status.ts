@@ -1,8 +1,9 @@
 import type { App } from '../../../shared/config/config.ts';
 import type { Broadcast } from '../../../shared/domain/broadcasts/broadcast.ts';
+import { isScanned, totalOf } from '../../../shared/domain/broadcasts/broadcast.ts';
 import { hasStarted, isRunning, PHASES } from '../../../shared/domain/broadcasts/phase.ts';
 import { withMember } from '../../../shared/domain/broadcasts/story.ts';
-import { countsOf, type Ledger, sumLedgers, timelineOf } from '../../../shared/domain/packed/ledger.ts';
+import { countsOf, type Ledger, timelineOf } from '../../../shared/domain/packed/ledger.ts';
 import type { Status, StatusPage } from '../../../shared/domain/reports/status.ts';
 import { mayGrow } from '../../../shared/domain/time/late-joiners.ts';
 import { leftOutProblem } from '../../../shared/firing/coverage.ts';
@@ -55,13 +56,12 @@ async function buildStatus(
     readStory(store, broadcast),
   ]);
   const ledgers = Object.entries(byPlatform) as PlatformLedgers;
-  const total = sumLedgers(Object.values(byPlatform));
+  const total = totalOf(byPlatform);
   const figures = figuresOf(ledgers);
   const { counts } = figures;
   const basis = basisIn(context, withMember(story, broadcast), broadcast.id);
   const record = storyStatus(basis, counts);
-  const allStarted = total.started === broadcast.platforms.length * store.shards.length;
-  const scanned = allStarted && (total.scanned ?? 0) >= (total.maxId ?? 0);
+  const scanned = isScanned(total, broadcast.platforms.length * store.shards.length);
   const paused = Boolean(record.heldBy || (around?.appPaused && hasStarted(broadcast)));
   const leftOut = broadcast.leftOut.map((platform) => leftOutProblem(broadcast.app, platform, broadcast));
   return {

@@ -1,9 +1,10 @@
 // Takes a change of a schedule to the occurrences that it has made already.
 import type { App } from '../../../shared/config/config.ts';
 import type { Broadcast } from '../../../shared/domain/broadcasts/broadcast.ts';
+import { totalOf } from '../../../shared/domain/broadcasts/broadcast.ts';
 import { isRunning } from '../../../shared/domain/broadcasts/phase.ts';
 import { after, type Story } from '../../../shared/domain/broadcasts/story.ts';
-import { countsOf, sumLedgers } from '../../../shared/domain/packed/ledger.ts';
+import { countsOf } from '../../../shared/domain/packed/ledger.ts';
 import { hasSamePlans, isSame, isStillWanted } from '../../../shared/domain/schedules/occurrences.ts';
 import { isToCome, turnAt } from '../../../shared/domain/schedules/rhythm.ts';
 import type { Occurrence, Schedule } from '../../../shared/domain/schedules/schedule.ts';
@@ -45,7 +46,7 @@ export async function followChange(
       stageStory(step, store, [head], await admit(store, app, [rewritten], head.id));
       return occurrence;
     }
-    const { sent } = countsOf(sumLedgers(Object.values(await readLedgers(store, head))));
+    const { sent } = countsOf(totalOf(await readLedgers(store, head)));
     const turn = turnAt(occurrence.timezone, occurrence.time);
     if (sent > 0 && !isToCome(schedule, turn, await readScheduleZones(context, app), now)) return occurrence;
     stageStory(step, store, [head], stopped([head], now));

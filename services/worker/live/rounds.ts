@@ -2,6 +2,7 @@
 // sends the newest state, and the next is for those whom it had passed. Starting afresh at each update would starve
 // the end of a large audience.
 import type { Broadcast } from '../../../shared/domain/broadcasts/broadcast.ts';
+import { isScanned } from '../../../shared/domain/broadcasts/broadcast.ts';
 import {
   FAN_OUT_PLATFORMS,
   LIVE_ARRIVAL_MS,
@@ -28,11 +29,11 @@ async function readProgress(
 ): Promise<{ isScanned: boolean; isOver: boolean; progress: number; sent: number }> {
   const ledgers = Object.entries(await readLedgers(store, broadcast)).filter(([platform]) => fansOut(platform));
   const total: Ledger = sumLedgers(ledgers.map(([, ledger]) => ledger));
-  const { started, scanned = 0, maxId = 0 } = total;
+
   const { matched, pending, sent } = countsOf(total);
-  const isScanned =
-    Boolean(broadcast.finishedAt) || (started === ledgers.length * store.shards.length && scanned >= maxId);
-  return { isScanned, isOver: isScanned && pending === 0, progress: scanned + matched - pending, sent };
+  const hasFoundAll = Boolean(broadcast.finishedAt) || isScanned(total, ledgers.length * store.shards.length);
+  const progress = (total.scanned ?? 0) + matched - pending;
+  return { isScanned: hasFoundAll, isOver: hasFoundAll && pending === 0, progress, sent };
 }
 
 /**

@@ -2,6 +2,7 @@
 
 import type { Platform } from '../common/fields.ts';
 import type { Ledger } from '../packed/ledger.ts';
+import { sumLedgers } from '../packed/ledger.ts';
 import { lastExpiry } from '../time/timing.ts';
 import type { Source } from './decision.ts';
 import { type Control, PHASES, type Phase } from './phase.ts';
@@ -44,6 +45,13 @@ export interface Review {
 }
 
 export type Ledgers = Partial<Record<Platform, Ledger>>;
+
+export const totalOf = (ledgers: Ledgers): Ledger => sumLedgers(Object.values(ledgers));
+
+/** Whether every one of the lanes that `total` adds up has started, and has been scanned to its end. */
+export function isScanned({ started, scanned = 0, maxId = 0 }: Ledger, laneCount: number): boolean {
+  return started === laneCount && scanned >= maxId;
+}
 
 /** The small part of a record that workers poll. Every change to the record changes it. */
 export interface Standing {

@@ -2,9 +2,10 @@
 // of them, and each correction takes the place of all that came before it.
 import { partsOf } from '../audiences/audience.ts';
 import { earlierIdsOf, type Selection } from '../audiences/selection.ts';
-import { countsOf, sumLedgers } from '../packed/ledger.ts';
+import { countsOf } from '../packed/ledger.ts';
 import { mayGrow } from '../time/late-joiners.ts';
 import type { Broadcast } from './broadcast.ts';
+import { totalOf } from './broadcast.ts';
 import { allows, hasStarted, isAhead, isRunning, moved, type PhaseEvent } from './phase.ts';
 
 /** Oldest first, so the original leads. */
@@ -32,7 +33,7 @@ export function isUndone({ phase, stoppedBy }: Broadcast): boolean {
 }
 
 export function reachedNobody({ finishedAt, summary = {} }: Broadcast): boolean {
-  return finishedAt !== undefined && countsOf(sumLedgers(Object.values(summary))).sent === 0;
+  return finishedAt !== undefined && countsOf(totalOf(summary)).sent === 0;
 }
 
 /** The newest correction after a broadcast that was not undone. */

@@ -5,10 +5,10 @@
 import type { Place } from '../../domain/audiences/selection.ts';
 import { type ApprovalRule, allowedReach, referred, released } from '../../domain/broadcasts/approval.ts';
 import type { Broadcast } from '../../domain/broadcasts/broadcast.ts';
+import { isScanned, totalOf } from '../../domain/broadcasts/broadcast.ts';
 import type { AppRules, Source } from '../../domain/broadcasts/decision.ts';
 import { hasStarted } from '../../domain/broadcasts/phase.ts';
 import { audienceAtStake, memberOf, type Story, startedIfDue, withMember } from '../../domain/broadcasts/story.ts';
-import { sumLedgers } from '../../domain/packed/ledger.ts';
 import { planOf } from '../audiences/plan.ts';
 import type { Database } from '../database.ts';
 import { keys, type Lane } from '../keys.ts';
@@ -60,15 +60,11 @@ export async function reachesMoreThan(
   if (limit === Infinity) return false;
   const broadcast = memberOf(story, id);
   if (hasStarted(broadcast)) {
-    const {
-      matched = 0,
-      started,
-      scanned = 0,
-      maxId = 0,
-    } = sumLedgers(Object.values(await readLedgers(db, broadcast)));
-    const isScanned = started === lanesOf(db, broadcast).length && scanned >= maxId;
+    const total = totalOf(await readLedgers(db, broadcast));
+    const { matched = 0 } = total;
     // Once the scan has ended, nobody joins. A winner is still measured together with its test.
-    if (matched > limit || (isScanned && !broadcast.origin)) return matched > limit;
+    if (matched > limit || (isScanned(total, lanesOf(db, broadcast).length) && !broadcast.origin))
+      return matched > limit;
   }
   const { active } = await readPlatformTotals(db, broadcast.app, rules.rejected);
   return active > limit && (await countReach(db, rules, story, id, limit)) > limit;
