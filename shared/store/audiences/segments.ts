@@ -9,7 +9,7 @@ import { memo } from '../../domain/common/memo.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
 import { Transaction } from '../redis/transaction.ts';
-import { assertUserList, deleteUserList, filterApart, keepUserList, listsIn } from './user-lists.ts';
+import { assertUserList, filterApart, listsIn, replaceUserLists } from './user-lists.ts';
 
 export async function readSegment(db: Database, app: string, name: string): Promise<Segment | undefined> {
   const text = await db.redis.hget(keys.segments(app), name);
@@ -36,10 +36,9 @@ export function stageSegment(
   before: Segment | undefined,
   after: Segment | undefined,
 ): Transaction {
-  const [key, kept] = [keys.segments(app), after ? listsIn(after.filter) : []];
+  const key = keys.segments(app);
   step.expect('HGET', key, name, before && JSON.stringify(before));
-  for (const id of before ? listsIn(before.filter) : []) if (!kept.includes(id)) deleteUserList(step, app, id);
-  for (const id of kept) keepUserList(step, app, id);
+  replaceUserLists(step, app, listsIn(before?.filter ?? {}), listsIn(after?.filter ?? {}));
   return after ? step.add('HSET', key, name, JSON.stringify(after)) : step.add('HDEL', key, name);
 }
 

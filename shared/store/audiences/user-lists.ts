@@ -76,12 +76,18 @@ export function withUserLists<Item extends Source>(
   return withFilters(source, (filter, position) => filterApart(db, app, head, filter, () => nameAt(position)));
 }
 
-export function keepUserList(step: Transaction, app: string, id: string): void {
+function keepUserList(step: Transaction, app: string, id: string): void {
   step.add('PERSIST', keys.userList(app, id)).add('ZADD', keys.userLists(app), 0, id);
 }
 
-export function deleteUserList(step: Transaction, app: string, id: string): void {
+function deleteUserList(step: Transaction, app: string, id: string): void {
   step.add('UNLINK', keys.userList(app, id)).add('ZREM', keys.userLists(app), id);
+}
+
+/** For an owner that named the lists `before`, and now names those `after`. */
+export function replaceUserLists(step: Transaction, app: string, before: string[], after: string[]): void {
+  for (const id of before) if (!after.includes(id)) deleteUserList(step, app, id);
+  for (const id of after) keepUserList(step, app, id);
 }
 
 export function keepUserLists(step: Transaction, broadcast: Broadcast): void {

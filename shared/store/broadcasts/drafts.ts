@@ -8,7 +8,7 @@ import {
 } from '../../domain/broadcasts/draft.ts';
 import { digest } from '../../domain/common/digest.ts';
 import { invalidField } from '../../domain/common/errors.ts';
-import { deleteUserList, filterApart, keepUserList } from '../audiences/user-lists.ts';
+import { filterApart, replaceUserLists } from '../audiences/user-lists.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
 import { Transaction } from '../redis/transaction.ts';
@@ -59,10 +59,8 @@ export function stageDraft(
   before?: SavedDraft,
   after?: SavedDraft,
 ): Transaction {
-  const kept = listsIn(after?.broadcast);
   step.expect('HGET', keys.drafts(app), id, before && summaryText(before));
-  for (const list of listsIn(before?.broadcast)) if (!kept.includes(list)) deleteUserList(step, app, list);
-  for (const list of kept) keepUserList(step, app, list);
+  replaceUserLists(step, app, listsIn(before?.broadcast), listsIn(after?.broadcast));
   if (!after) return step.add('HDEL', keys.drafts(app), id).add('DEL', keys.draft(app, id));
   return step
     .add('HSET', keys.drafts(app), id, summaryText(after))

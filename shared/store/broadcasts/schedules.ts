@@ -1,7 +1,7 @@
 // An app's schedules lie in one hash, and one agenda says when a worker must look at each.
 import { digest } from '../../domain/common/digest.ts';
 import { filtersIn, type Schedule } from '../../domain/schedules/schedule.ts';
-import { deleteUserList, keepUserList, listsIn } from '../audiences/user-lists.ts';
+import { listsIn, replaceUserLists } from '../audiences/user-lists.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
 import type { Transaction } from '../redis/transaction.ts';
@@ -50,10 +50,9 @@ export function stageSchedule(
   after: Schedule | undefined,
   lookAt?: number,
 ): Transaction {
-  const [key, kept] = [keys.schedules(name.app), listsOf(after)];
+  const key = keys.schedules(name.app);
   step.expect('HGET', key, name.name, before && JSON.stringify(before));
-  for (const id of listsOf(before)) if (!kept.includes(id)) deleteUserList(step, name.app, id);
-  for (const id of kept) keepUserList(step, name.app, id);
+  replaceUserLists(step, name.app, listsOf(before), listsOf(after));
   if (!after) step.add('HDEL', key, name.name);
   else if (after !== before) step.add('HSET', key, name.name, JSON.stringify(after));
   if (lookAt === undefined) return step.add('ZREM', keys.scheduleAgenda, memberOf(name));

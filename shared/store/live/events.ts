@@ -3,11 +3,10 @@
 import type { Broadcast } from '../../domain/broadcasts/broadcast.ts';
 import type { LiveEvent } from '../../domain/broadcasts/live.ts';
 import { moved } from '../../domain/broadcasts/phase.ts';
-import { stageBroadcast, stampOf } from '../broadcasts/broadcasts.ts';
-import { coordinatorOf } from '../broadcasts/coordinators.ts';
+import { stageStory } from '../broadcasts/broadcasts.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
-import { CHANGED, liveWakeup } from '../nodes/doorbell.ts';
+import { liveWakeup } from '../nodes/doorbell.ts';
 import { Transaction } from '../redis/transaction.ts';
 
 const DUE_PER_READ = 100;
@@ -104,13 +103,8 @@ export function writeRound(
   { fired, cancelled }: { fired?: Broadcast; cancelled?: Broadcast } = {},
 ): Promise<boolean> {
   const [step, now] = [replacing(record, 'round', round), db.clock.now()];
-  function stage(before: Broadcast | undefined, after: Broadcast): void {
-    step.expect('HGET', keys.broadcast(after.app, after.id), 'state', before && stampOf(before));
-    stageBroadcast(step, before, after);
-    step.add('ZADD', keys.coordinators, now, coordinatorOf(after)).publish(CHANGED);
-  }
-  if (cancelled) stage(cancelled, moved(cancelled, 'cancel', now));
-  if (fired) stage(undefined, fired);
+  if (cancelled) stageStory(step, db, [cancelled], [moved(cancelled, 'cancel', now)]);
+  if (fired) stageStory(step, db, [], [fired]);
   return step.commit(db.redis, 'running-work');
 }
 
