@@ -5,6 +5,7 @@ import type { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
 import { invalidField, SalvoError } from '../../shared/domain/common/errors.ts';
+import { EXPORT_FORMATS, type ExportFormat } from '../../shared/domain/readers/transfer.ts';
 import { EXIT } from './process/exit.ts';
 
 /** The file gets its name only when it is whole. Tokens and user ids are for its owner's eyes alone. */
@@ -31,4 +32,9 @@ export function saveBytes(bytes: AsyncIterable<Uint8Array>, path: string, force:
   return writeWhole(path, force, (file) =>
     path.endsWith('.gz') ? pipeline(bytes, createGzip(), file) : pipeline(bytes, file),
   );
+}
+
+/** The format that a file's name asks for, gzipped or not. */
+export function formatNamedBy(path: string): ExportFormat | undefined {
+  return EXPORT_FORMATS.find((name) => path.toLowerCase().replace(/\.gz$/, '').endsWith(`.${name}`));
 }

@@ -2,6 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { Smartphone } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Message, Target } from '../../../shared/client/index.ts';
+import { testersOf } from '../../../shared/domain/broadcasts/requests.ts';
 import { useAction } from '../api/action.ts';
 import { useScope } from '../api/scope.ts';
 import { hasWords, tidy } from '../message/wording.ts';
@@ -54,7 +55,7 @@ function TestSendDialog({ message, onClose }: { message: Message; onClose(): voi
     userIds: [] as string[],
     tokens: [] as string[],
   }));
-  const targets: Target[] = [...userIds.map((userId) => ({ userId })), ...tokens.map((token) => ({ token }))];
+  const targets = testersOf({ userIds, tokens });
   const send = useAction(async () => {
     if (!hasWords(message)) throw new Error('Write a title or a message first.');
     if (targets.length === 0) throw new Error('Name at least one user or device.');

@@ -1,6 +1,7 @@
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import type { Message, Status } from '../../../shared/client/index.ts';
+import { isSame } from '../../../shared/domain/common/values.ts';
 import { flattened } from '../../../shared/domain/messages/flattened.ts';
 import { useScope } from '../api/scope.ts';
 import { UNDO_SECONDS } from '../compose/draft.ts';
@@ -14,7 +15,7 @@ import { Notice } from '../ui/Notice.tsx';
 import { countedDevices } from '../words/audience.ts';
 import { allOf } from '../words/format.ts';
 import { languageName } from '../words/names.ts';
-import { isSame, merged } from './merge.ts';
+import { merged } from './merge.ts';
 import { useFollowUp, useReach } from './use-follow-up.ts';
 
 type To = Status['correctTo'][number];

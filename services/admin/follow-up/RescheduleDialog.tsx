@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import type { Status } from '../../../shared/client/index.ts';
+import { isSame } from '../../../shared/domain/common/values.ts';
 import { useScope } from '../api/scope.ts';
 import { useCount } from '../api/use-count.ts';
 import { draftOf, missingFromTiming, timingOf } from '../compose/draft.ts';
@@ -8,7 +9,6 @@ import { Button } from '../ui/Button.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { Notice } from '../ui/Notice.tsx';
 import { startOf } from '../words/story.ts';
-import { isSame } from './merge.ts';
 import { useFollowUp } from './use-follow-up.ts';
 
 export function RescheduleDialog({ status, onClose }: { status: Status; onClose(): void }): ReactNode {

@@ -1,9 +1,8 @@
+import { isSame } from '../../../shared/domain/common/values.ts';
+
 type Tree = Record<string, unknown>;
 
 const isTree = (value: unknown): value is Tree => value instanceof Object;
-
-export const isSame = (a: unknown, b: unknown): boolean =>
-  isTree(a) && isTree(b) ? Object.keys({ ...a, ...b }).every((key) => isSame(a[key], b[key])) : a === b;
 
 /** Their version, with whatever I changed from the `base` that we both started from. */
 export function merged<Value>(base: Value, mine: Value, theirs: Value): Value {

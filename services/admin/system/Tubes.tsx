@@ -1,6 +1,7 @@
 import { Unplug } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { NodeReport, TubeReport } from '../../../shared/client/index.ts';
+import { sum } from '../../../shared/domain/common/values.ts';
 import type { Health } from '../api/queries.ts';
 import { useScope } from '../api/scope.ts';
 import { Empty } from '../ui/Empty.tsx';
@@ -12,7 +13,6 @@ import { platformName } from '../words/names.ts';
 import { problemsOf } from './health.ts';
 
 const nameOf = ({ app, platform }: TubeReport): string => `${app} · ${platformName(platform)}`;
-const sum = (amounts: number[]): number => amounts.reduce((all, amount) => all + amount, 0);
 
 /** The time that the provider has lately taken to answer. Undefined if no node has lately sent it anything. */
 function replyMs({ app, platform }: TubeReport, nodes: NodeReport[]): number | undefined {

@@ -5,6 +5,7 @@ import { staysWithin } from '../../../shared/domain/access/topic-limit.ts';
 import type { Audience } from '../../../shared/domain/audiences/audience.ts';
 import type { DraftSave, FireRequest } from '../../../shared/domain/broadcasts/draft.ts';
 import type { TestSendRequest } from '../../../shared/domain/broadcasts/requests.ts';
+import { testersOf } from '../../../shared/domain/broadcasts/requests.ts';
 import { SalvoError } from '../../../shared/domain/common/errors.ts';
 import type { ScheduleRequest } from '../../../shared/domain/schedules/schedule.ts';
 import { readStory, requireBroadcast } from '../../../shared/store/broadcasts/broadcasts.ts';
@@ -42,9 +43,8 @@ const checkDraft: Check = async ({ store }, { app, body, params }, topics) => {
 };
 
 const checkTesters: Check = async ({ store }, { app, body }, topics) => {
-  const { userIds = [], tokens = [], ...target } = body as Partial<TestSendRequest> & Target;
-  const targets = [target, ...userIds.map((userId) => ({ userId })), ...tokens.map((token) => ({ token }))];
-  const devices = (await findDevices(store, app.name, targets)).flat();
+  const request = body as Partial<TestSendRequest> & Target;
+  const devices = (await findDevices(store, app.name, [request, ...testersOf(request)])).flat();
   const allFollow = devices.every(({ record }) => record.topics.some((topic) => topics.includes(topic)));
   return allFollow ? undefined : 'A test or a preview is only for devices that follow one of them';
 };

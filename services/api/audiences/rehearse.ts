@@ -8,6 +8,7 @@ import { iso } from '../../../shared/domain/common/clock.ts';
 import type { Platform } from '../../../shared/domain/common/fields.ts';
 import { NOTHING_TO_SHOW_ADVICE } from '../../../shared/domain/common/platforms.ts';
 import type { Rate } from '../../../shared/domain/common/rate.ts';
+import { sum } from '../../../shared/domain/common/values.ts';
 import { placeholderWarnings } from '../../../shared/domain/messages/message.ts';
 import { addTo, deferredField, type Ledger, wakesOf } from '../../../shared/domain/packed/ledger.ts';
 import type { Rehearsal } from '../../../shared/domain/reports/reports.ts';
@@ -27,7 +28,6 @@ const PUSHES_PER_SECOND_PER_NODE = 20_000;
 /** Stands in where no message is given: one that every platform can show. */
 const ANY_MESSAGE = { title: 'Rehearsal' };
 
-const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0);
 const sizeOf = (waves: Wave[]): number => sum(waves.map(({ count }) => count));
 
 type Forecast = Pick<Rehearsal, 'expected' | 'outOfTime' | 'atOnce' | 'firstAt' | 'lastAt' | 'estimatedSeconds'>;

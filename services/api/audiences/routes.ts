@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { READERS, SENDERS, SERVERS } from '../../../shared/domain/access/roles.ts';
+import { managesReaders } from '../../../shared/domain/access/access.ts';
+import { READERS, SENDERS } from '../../../shared/domain/access/roles.ts';
 import { segmentNameSchema } from '../../../shared/domain/audiences/audience.ts';
 import {
   segmentRequestSchema,
@@ -65,7 +66,7 @@ export function audienceRoutes(api: Api, context: Context): void {
     },
     async handler({ app, caller, params: { name } }) {
       const segment = await requireSegment(context, app, name);
-      if (!SERVERS.includes(caller.role) || caller.sendOnly) return segment;
+      if (!managesReaders(caller)) return segment;
       return { ...segment, filter: await withUserIds(context, app, segment.filter) };
     },
   });

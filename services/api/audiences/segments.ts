@@ -12,7 +12,7 @@ import {
 } from '../../../shared/domain/audiences/segment.ts';
 import { iso } from '../../../shared/domain/common/clock.ts';
 import { errorText, invalidField, SalvoError } from '../../../shared/domain/common/errors.ts';
-import { isSame } from '../../../shared/domain/schedules/occurrences.ts';
+import { isSame } from '../../../shared/domain/common/values.ts';
 import { filtersIn } from '../../../shared/domain/schedules/schedule.ts';
 import {
   deleteSegment,

@@ -1,9 +1,10 @@
 import { type App, platformsOf } from '../../../shared/config/config.ts';
 import { type Caller, managesReaders } from '../../../shared/domain/access/access.ts';
+import type { AddressedMessage } from '../../../shared/domain/broadcasts/requests.ts';
 import type { Message } from '../../../shared/domain/messages/message.ts';
 import { contentFor, DEFAULT_VARIANT, variantName } from '../../../shared/domain/messages/message.ts';
 import { filledFor, maskedFor } from '../../../shared/domain/messages/placeholders.ts';
-import type { Preview, PreviewRequest } from '../../../shared/domain/messages/preview.ts';
+import type { Preview } from '../../../shared/domain/messages/preview.ts';
 import { Profile } from '../../../shared/domain/packed/rows.ts';
 import type { MessageCheck } from '../../../shared/domain/reports/reports.ts';
 import { coverageOf } from '../../../shared/firing/coverage.ts';
@@ -17,7 +18,7 @@ export async function preview(
   { store }: Context,
   app: App,
   caller: Caller,
-  { message, ...target }: PreviewRequest,
+  { message, ...target }: AddressedMessage,
 ): Promise<Preview> {
   const [found = []] = await findDevices(store, app.name, [target]);
   const fill = managesReaders(caller) ? filledFor : maskedFor;

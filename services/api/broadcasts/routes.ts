@@ -3,6 +3,7 @@ import type { FastifyRequest } from 'fastify';
 import { SENDERS } from '../../../shared/domain/access/roles.ts';
 import { fireSchema } from '../../../shared/domain/broadcasts/draft.ts';
 import {
+  addressedMessageSchema,
   followUpRehearsalSchema,
   messageCheckRequestSchema,
   pushesSchema,
@@ -11,7 +12,7 @@ import {
   testSendSchema,
   winnerSchema,
 } from '../../../shared/domain/broadcasts/requests.ts';
-import { previewRequestSchema, previewSchema } from '../../../shared/domain/messages/preview.ts';
+import { previewSchema } from '../../../shared/domain/messages/preview.ts';
 import { messageCheckSchema, pushesReceiptSchema, rehearsalSchema } from '../../../shared/domain/reports/reports.ts';
 import { type Status, statusSchema } from '../../../shared/domain/reports/status.ts';
 import { audit, auditBroadcast } from '../access/audit.ts';
@@ -71,7 +72,7 @@ export function sendingRoutes(api: Api, context: Context): void {
       tags,
       operationId: 'previewMessage',
       summary: 'Show the words that one reader would get',
-      body: previewRequestSchema,
+      body: addressedMessageSchema,
       response: { 200: previewSchema },
     },
     handler: ({ app, caller, body }) => preview(context, app, caller, body),

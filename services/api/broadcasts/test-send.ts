@@ -1,6 +1,7 @@
 // A test send is a broadcast to a few named devices, so it takes the real path and has a status and a trace.
 import type { App } from '../../../shared/config/config.ts';
 import type { TestSendRequest } from '../../../shared/domain/broadcasts/requests.ts';
+import { testersOf } from '../../../shared/domain/broadcasts/requests.ts';
 import { SalvoError } from '../../../shared/domain/common/errors.ts';
 import { deliveryOf } from '../../../shared/domain/time/delivery.ts';
 import { assertBelowThreshold } from '../approval/approval.ts';
@@ -16,8 +17,7 @@ export async function sendTest(
   { userIds, tokens, message }: TestSendRequest,
   sender: Sender,
 ): Promise<Fired> {
-  const targets = [...userIds.map((userId) => ({ userId })), ...tokens.map((token) => ({ token }))];
-  const found = (await findDevices(context.store, app.name, targets)).flat();
+  const found = (await findDevices(context.store, app.name, testersOf({ userIds, tokens }))).flat();
   if (found.length === 0) {
     throw new SalvoError('invalid-input', 'No device is registered for any of these users or tokens.');
   }

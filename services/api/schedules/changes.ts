@@ -4,7 +4,7 @@ import { filterOf } from '../../../shared/domain/audiences/audience.ts';
 import { assertLasting } from '../../../shared/domain/audiences/segment.ts';
 import { everyone } from '../../../shared/domain/audiences/selection.ts';
 import { invalidField, SalvoError } from '../../../shared/domain/common/errors.ts';
-import { isSame } from '../../../shared/domain/schedules/occurrences.ts';
+import { isSame } from '../../../shared/domain/common/values.ts';
 import {
   filtersIn,
   MAX_SCHEDULE_BYTES,

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { EXPORT_FORMATS, type ExportFormat } from '../../../shared/domain/readers/transfer.ts';
 import { type AppOptions, connectApp, withAppOptions } from '../client/connect.ts';
-import { saveBytes } from '../files.ts';
+import { formatNamedBy, saveBytes } from '../files.ts';
 import { progressBar } from '../terminal/progress.ts';
 import { formatCount, print } from '../terminal/text.ts';
 
@@ -21,7 +21,7 @@ Examples:
   salvo export --format csv | head`;
 
 async function run(path: string, options: Options): Promise<void> {
-  const format = options.format ?? (/\.csv(\.gz)?$/i.test(path) ? 'csv' : 'ndjson');
+  const format = options.format ?? formatNamedBy(path) ?? 'ndjson';
   const app = await connectApp(options);
   const subject = options.users ? 'users' : 'subscribers';
   const bytes = options.users ? app.exportUsers(format) : app.exportSubscribers(format);

@@ -10,7 +10,7 @@ import type {
 import { PLATFORMS } from '../../../shared/domain/common/fields.ts';
 import { EXPORT_FORMATS } from '../../../shared/domain/readers/transfer.ts';
 import { type AppOptions, connectApp, withAppOptions } from '../client/connect.ts';
-import { saveBytes } from '../files.ts';
+import { formatNamedBy, saveBytes } from '../files.ts';
 import { formatCount, print, table } from '../terminal/text.ts';
 
 interface FileOptions extends AppOptions {
@@ -53,8 +53,7 @@ async function save(
   usual: ExportFormat,
   bytesOf: (app: AppClient, format: ExportFormat) => AsyncIterable<Uint8Array>,
 ): Promise<void> {
-  const named = EXPORT_FORMATS.find((name) => path.toLowerCase().replace(/\.gz$/, '').endsWith(`.${name}`));
-  const format = options.format ?? named ?? (options.json && path === '-' ? 'ndjson' : usual);
+  const format = options.format ?? formatNamedBy(path) ?? (options.json && path === '-' ? 'ndjson' : usual);
   await saveBytes(bytesOf(await connectApp(options), format), path, options.force);
   if (path !== '-') print(options, { file: path, format }, () => `Wrote ${path}.`);
 }

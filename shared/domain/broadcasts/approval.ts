@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import type { Caller } from '../access/access.ts';
 import type { Message } from '../messages/message.ts';
+import { wordingsOf } from '../messages/message.ts';
 import type { Broadcast } from './broadcast.ts';
 import { allows, isRunning, moved } from './phase.ts';
 
@@ -45,11 +46,9 @@ export function joinAuthors(...lists: (Author[] | undefined)[]): Author[] {
 }
 
 export function wordsOf(message: Message): string[] {
-  const layers = [message, ...(message.variants ?? [])].flatMap((layer) => [
-    layer,
-    ...Object.values(layer.locales ?? {}),
-  ]);
-  return layers.flatMap(({ title, subtitle, body }) => [title, subtitle, body].flatMap((words) => words || []));
+  return wordingsOf(message).flatMap(({ title, subtitle, body }) =>
+    [title, subtitle, body].flatMap((words) => words || []),
+  );
 }
 
 /** A follow-up has the authors of what it is made from too, unless a server key has replaced all the words. */

@@ -136,13 +136,15 @@ function hasFewEditions(pushes: { message: Message }[]): boolean {
   return true;
 }
 
+/** A message for one user's devices, or for one token. */
+export const addressedMessageSchema = z
+  .strictObject({ userId: userIdSchema.optional(), token: tokenSchema.optional(), message: messageSchema })
+  .refine(({ userId, token }) => (userId === undefined) !== (token === undefined), 'give either userId or token');
+export type AddressedMessage = z.output<typeof addressedMessageSchema>;
+
 export const pushesSchema = z.strictObject({
   pushes: z
-    .array(
-      z
-        .strictObject({ userId: userIdSchema.optional(), token: tokenSchema.optional(), message: messageSchema })
-        .refine(({ userId, token }) => (userId === undefined) !== (token === undefined), 'give either userId or token'),
-    )
+    .array(addressedMessageSchema)
     .min(1)
     .max(MAX_PUSHES, `at most ${MAX_PUSHES} pushes in one request`)
     .refine(
@@ -161,3 +163,10 @@ export const testSendSchema = z.strictObject({
   message: messageSchema,
 });
 export type TestSendRequest = z.output<typeof testSendSchema>;
+
+export function testersOf({
+  userIds = [],
+  tokens = [],
+}: Partial<TestSendRequest>): ({ userId: string } | { token: string })[] {
+  return [...userIds.map((userId) => ({ userId })), ...tokens.map((token) => ({ token }))];
+}

@@ -1,13 +1,6 @@
-// Asking what a chosen reader would get.
+// What a chosen reader would get.
 import { z } from 'zod';
-import { platformSchema, userIdSchema } from '../common/fields.ts';
-import { tokenSchema } from '../readers/subscriber.ts';
-import { messageSchema } from './message.ts';
-
-export const previewRequestSchema = z
-  .strictObject({ userId: userIdSchema.optional(), token: tokenSchema.optional(), message: messageSchema })
-  .refine(({ userId, token }) => (userId === undefined) !== (token === undefined), 'give either userId or token');
-export type PreviewRequest = z.output<typeof previewRequestSchema>;
+import { platformSchema } from '../common/fields.ts';
 
 const text = z.string().optional();
 const wordsSchema = z.object({

@@ -1,9 +1,8 @@
-// When and for whom an occurrence goes, and what a change of its schedule does to it.
-import { stringify } from 'safe-stable-stringify';
 import { filterOf } from '../audiences/audience.ts';
 import { testGroup } from '../audiences/selection.ts';
 import type { Source } from '../broadcasts/decision.ts';
 import { iso } from '../common/clock.ts';
+import { isSame } from '../common/values.ts';
 import { DEFAULT_TIMING, deliveryOf } from '../time/delivery.ts';
 import { type Delivery, LOCAL_TIME_GRACE_MS } from '../time/timing.ts';
 import { hasTime, LOCAL, turnAt } from './rhythm.ts';
@@ -44,8 +43,6 @@ export function sourceAt(
     label,
   };
 }
-
-export const isSame = (first: unknown, second: unknown): boolean => stringify(first) === stringify(second);
 
 export function isStillWanted(schedule: Schedule | undefined, { time, timezone }: Moment): schedule is Schedule {
   return schedule?.paused === false && schedule.timezone === timezone && hasTime(schedule.cron, time);

@@ -2,6 +2,7 @@
 import type { Broadcast, Ledgers } from '../broadcasts/broadcast.ts';
 import { dayOf, HOUR_MS, iso } from '../common/clock.ts';
 import { PLATFORMS } from '../common/fields.ts';
+import { sum } from '../common/values.ts';
 import { labelOf } from '../messages/message.ts';
 import { addTo, detailsOf, type Ledger, sumLedgers } from '../packed/ledger.ts';
 import { openRate } from './open-rate.ts';
@@ -81,8 +82,6 @@ export function entryOf(broadcast: Broadcast): Entry {
   };
 }
 
-const sumOf = (ledger: Ledger): number => Object.values(ledger).reduce((sum, amount) => sum + amount, 0);
-
 /** Adds the broadcasts' pushes to a day's counts of readers, and drops the topics that have no figures. */
 export function countsWith(readers: Ledger, broadcasts: Entry[]): Ledger {
   const counts = Object.fromEntries(
@@ -121,7 +120,7 @@ function rank(broadcasts: Entry[], { platform, topic }: StatsQuery, now: number,
 }
 
 function amountIn(byPlatform: Ledger, platform: string | undefined): number {
-  return platform ? (byPlatform[platform] ?? 0) : sumOf(byPlatform);
+  return platform ? (byPlatform[platform] ?? 0) : sum(Object.values(byPlatform));
 }
 
 /** A day that can no longer change, as small as it is kept. */
@@ -131,7 +130,7 @@ export function closed(day: Day): Day {
 
 function figuresOf(counts: Ledger, audience: Ledger | undefined, slices: Slice[]): Figures {
   const total = (ledger: Ledger, measure: Measure | 'active'): number =>
-    slices.reduce((sum, slice) => sum + (ledger[fieldOf(measure, slice)] ?? 0), 0);
+    sum(slices.map((slice) => ledger[fieldOf(measure, slice)] ?? 0));
   const sums = Object.fromEntries(MEASURES.map((name) => [name, total(counts, name)])) as Record<Measure, number>;
   const shown = sums.sent - sums.silent;
   return {
@@ -152,11 +151,11 @@ export function statsOf(days: Day[], query: StatsQuery, now: number): Stats {
     if (wasCounted) audience = counts;
     return { date: dateOfDay(day), ...figuresOf(counts, audience, slices), madeUp };
   });
-  const sum = sumLedgers(days.map(({ counts }) => counts));
+  const whole = sumLedgers(days.map(({ counts }) => counts));
   function breakdown(kind: 'platform' | 'topic'): Stats['topics'] {
-    const names = ['active', ...MEASURES].flatMap((name) => detailsOf(sum, `${name}:${kind}`).map(([one]) => one));
+    const names = ['active', ...MEASURES].flatMap((name) => detailsOf(whole, `${name}:${kind}`).map(([one]) => one));
     return [...new Set(names)]
-      .map((name) => ({ name, ...figuresOf(sum, audience, [`${kind}:${name}`]) }))
+      .map((name) => ({ name, ...figuresOf(whole, audience, [`${kind}:${name}`]) }))
       .sort((first, second) => (second.active ?? 0) - (first.active ?? 0) || second.sent - first.sent)
       .slice(0, MAX_TOPICS);
   }
@@ -168,7 +167,7 @@ export function statsOf(days: Day[], query: StatsQuery, now: number): Stats {
   const [best, worst] = rank(broadcasts, query, now, RANKED);
   return {
     days: daily,
-    total: figuresOf(sum, audience, slices),
+    total: figuresOf(whole, audience, slices),
     platforms: breakdown('platform'),
     topics: breakdown('topic'),
     best: best.map(present),

@@ -1,5 +1,6 @@
 import type { Broadcast } from '../../domain/broadcasts/broadcast.ts';
 import { SalvoError } from '../../domain/common/errors.ts';
+import { groupBy } from '../../domain/common/values.ts';
 import { readBroadcasts } from '../broadcasts/broadcasts.ts';
 import { coordinatorOf } from '../broadcasts/coordinators.ts';
 import type { Database } from '../database.ts';
@@ -21,7 +22,7 @@ import { type KeyEntry, writeKeyEntries } from './key-entries.ts';
 import { type LaneEntry, restoreLane } from './lanes.ts';
 import { restorePlace, restoreRows } from './rows.ts';
 import { assertSplittable, nameIn, RECORD, splitEntry } from './rules.ts';
-import { groupBy, Split } from './split.ts';
+import { Split } from './split.ts';
 
 const ITEMS_PER_WRITE = 2000;
 const RECORDS_PER_READ = 200;

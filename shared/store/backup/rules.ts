@@ -4,12 +4,13 @@
 import { type Place, seedAfterSplit } from '../../domain/audiences/selection.ts';
 import { SalvoError } from '../../domain/common/errors.ts';
 import type { Platform } from '../../domain/common/fields.ts';
+import { groupBy } from '../../domain/common/values.ts';
 import { MARK_CHUNK_IDS, readMarks, writeMarks } from '../../domain/packed/marks.ts';
 import { narrowLines } from '../caps/usage.ts';
 import { shardOfField, unpackPointer } from '../subscribers/indexes.ts';
 import { packItems, unpackItems } from '../tubes/jobs.ts';
 import type { KeyEntry } from './key-entries.ts';
-import { groupBy, type Split } from './split.ts';
+import type { Split } from './split.ts';
 
 type Items = KeyEntry['items'];
 

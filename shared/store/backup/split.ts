@@ -1,6 +1,7 @@
 // How a restore spreads each shard over several. A subscriber keeps their id, so outcomes, jobs and the draws of a test
 // still mean the same people. Only the shard changes: each of the new ones gets a run of the old one's ids.
 import type { Place } from '../../domain/audiences/selection.ts';
+import { groupBy } from '../../domain/common/values.ts';
 import type { IdRange } from '../subscribers/id-ranges.ts';
 import type { Location } from '../subscribers/indexes.ts';
 
@@ -62,13 +63,4 @@ export class Split {
       return (runs.find(({ afterId, lastId }) => id > afterId && id <= lastId) ?? place).shard;
     });
   }
-}
-
-export function groupBy<Item, Key>(items: Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
 }

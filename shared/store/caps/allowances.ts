@@ -9,6 +9,7 @@ import type { Source } from '../../domain/broadcasts/decision.ts';
 import { idsOf, type Story } from '../../domain/broadcasts/story.ts';
 import { digest } from '../../domain/common/digest.ts';
 import type { Cap } from '../../domain/common/fields.ts';
+import { groupBy } from '../../domain/common/values.ts';
 import { markChunk, readMarks } from '../../domain/packed/marks.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
@@ -58,11 +59,7 @@ export type Shortage = 'capped' | 'contested';
 
 const tagOf = ({ story }: CapTerms): string => digest(story).slice(0, STORY_LENGTH);
 
-function byPage(ids: number[]): Map<number, number[]> {
-  const pages = new Map<number, number[]>();
-  for (const id of ids) if (!pages.get(capPageOf(id))?.push(id)) pages.set(capPageOf(id), [id]);
-  return pages;
-}
+const byPage = (ids: number[]): Map<number, number[]> => groupBy(ids, capPageOf);
 
 /** Those of `ids` who have another push of the story. A correction reaches them whatever the caps say, and is free. */
 export async function findCorrected(db: Database, { place, others }: CapTerms, ids: number[]): Promise<Set<number>> {

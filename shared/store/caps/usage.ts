@@ -2,6 +2,7 @@
 // A device's pushes are counted by story, so a line that is written twice, or a push that is sent twice, counts once.
 import { windowMs } from '../../domain/broadcasts/caps.ts';
 import type { Cap } from '../../domain/common/fields.ts';
+import { groupBy } from '../../domain/common/values.ts';
 import { eachRun, MARK_CHUNK_IDS, writeMarks } from '../../domain/packed/marks.ts';
 
 /** It divides a chunk of marks. A larger page would spend less on each line's head, and make a small batch read more. */
@@ -61,8 +62,7 @@ export function findFull(lines: Line[], caps: Cap[], story: string, ids: number[
       highest,
     );
 
-  const byStory = new Map<string, Line[]>();
-  for (const line of lines) if (!byStory.get(line.story)?.push(line)) byStory.set(line.story, [line]);
+  const byStory = groupBy(lines, (line) => line.story);
   const isFull = new Uint8Array(span);
   for (const cap of caps) {
     if (byStory.size < cap.max) continue;
