@@ -13,7 +13,6 @@ import { canonicalToken } from '../../../shared/domain/readers/subscriber.ts';
 import type { Trace } from '../../../shared/domain/reports/reports.ts';
 import type { PushStatus } from '../../../shared/domain/reports/status.ts';
 import { isUnderWay } from '../../../shared/domain/reports/status.ts';
-import { tokenAdvice } from '../../../shared/providers/registry.ts';
 import { announceOpen } from '../../../shared/store/broadcasts/opens.ts';
 import {
   BURIED,
@@ -28,12 +27,11 @@ import {
   type StoredRequest,
 } from '../../../shared/store/personal/pushes.ts';
 import { findByTokens } from '../../../shared/store/subscribers/find.ts';
-import { subscriberId } from '../../../shared/store/subscribers/indexes.ts';
 import { noteSeen } from '../../../shared/store/subscribers/seen.ts';
 import { kick } from '../../../shared/store/tubes/tubes.ts';
 import type { Context } from '../context.ts';
 import { findDevices, type Target } from '../readers/devices.ts';
-import { fateOfMark, NO_SUCH_SUBSCRIBER, shortToken } from '../reports/fate.ts';
+import { fateOfMark, NO_SUCH_SUBSCRIBER, tracedDevice } from '../reports/fate.ts';
 import { figuresOf, isWaiting, type PlatformLedgers, problemsIn, readSurroundings } from '../reports/progress.ts';
 
 /** What has become of one recipient's push. */
@@ -146,20 +144,18 @@ export async function tracePushes(
   if (found.length === 0) return { devices: [NO_SUCH_SUBSCRIBER] };
   const { problems } = await statusOf(context, app, reading);
   const devices = found.flatMap((device): Trace['devices'] => {
-    const { platform, token, state } = device.record;
-    const identity = { id: subscriberId(device.location), platform, token: wholeTokens ? token : shortToken(token) };
+    const { platform, state } = device.record;
     const present = { now: context.store.clock.now(), isActive: isActive(state, app.rejected[platform]) };
     const answers = indexesOf(reading.request, device.location).map((index) => {
       const fate = fateOfMark((reading.progress[index] as Progress).mark, present);
       return {
-        ...identity,
-        ...fate,
+        ...tracedDevice(app, device, fate, wholeTokens),
         detail: [fate.detail, ...(fate.outcome === 'pending' ? problems : [])].join(' '),
-        advice: fate.outcome === 'invalid' && !present.isActive ? tokenAdvice(platform, fate.reason) : undefined,
+
         opened: reading.request.opened.has(index),
       };
     });
-    return answers.length > 0 ? answers : [{ ...identity, ...NOT_ADDRESSED }];
+    return answers.length > 0 ? answers : [tracedDevice(app, device, NOT_ADDRESSED, wholeTokens)];
   });
   return { devices };
 }

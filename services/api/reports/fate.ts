@@ -1,8 +1,14 @@
 // Turns a push's mark into an answer in plain words. It knows nothing of broadcasts.
+
+import type { App } from '../../../shared/config/config.ts';
 import { iso } from '../../../shared/domain/common/clock.ts';
 import { NOTHING_TO_SHOW_ADVICE } from '../../../shared/domain/common/platforms.ts';
 import { parseMark } from '../../../shared/domain/packed/marks.ts';
+import { isActive } from '../../../shared/domain/readers/record.ts';
 import type { Trace } from '../../../shared/domain/reports/reports.ts';
+import { tokenAdvice } from '../../../shared/providers/registry.ts';
+import type { Stored } from '../../../shared/store/subscribers/find.ts';
+import { subscriberId } from '../../../shared/store/subscribers/indexes.ts';
 
 export type Fate = Pick<Trace['devices'][number], 'outcome' | 'reason' | 'until' | 'detail'>;
 
@@ -30,15 +36,15 @@ export interface Present {
   isActive: boolean;
 }
 
-export function fateOfMark(mark: string, { now, isActive }: Present): Fate {
+export function fateOfMark(mark: string, present: Present): Fate {
   const { outcome, detail: reason } = parseMark(mark) as { outcome: Fate['outcome']; detail?: string };
   const detail = DETAILS[mark] ?? DETAILS[outcome] ?? mark;
   if (outcome === 'deferred') {
-    if (Number(reason) <= now) return fateOfMark('pending', { now, isActive });
+    if (Number(reason) <= present.now) return fateOfMark('pending', present);
     const until = iso(Number(reason));
     return { outcome, until, detail: `The push waits until ${until}, for quiet hours to end or for the local time.` };
   }
-  if (outcome === 'invalid' && isActive) {
+  if (outcome === 'invalid' && present.isActive) {
     return {
       outcome,
       reason,
@@ -53,6 +59,24 @@ export const unknown = (detail: string): Fate => ({ outcome: 'unknown', detail }
 export const NO_SUCH_SUBSCRIBER = unknown('No such subscriber is stored: it never registered, or it has been deleted.');
 
 /** Enough of a token to tell a user's devices apart, and too little to send to it. */
-export function shortToken(token: string): string {
+function shortToken(token: string): string {
   return `…${token.slice(-Math.min(8, Math.ceil(token.length / 4)))}`;
+}
+
+/** One device's entry in a trace, but for what only its own kind of push can add. */
+export function tracedDevice(
+  app: App,
+  { location, record }: Stored,
+  fate: Fate,
+  wholeTokens: boolean,
+): Trace['devices'][number] {
+  const { platform, token, state } = record;
+  const isRetired = fate.outcome === 'invalid' && !isActive(state, app.rejected[platform]);
+  return {
+    id: subscriberId(location),
+    platform,
+    token: wholeTokens ? token : shortToken(token),
+    ...fate,
+    advice: isRetired ? tokenAdvice(platform, fate.reason) : undefined,
+  };
 }

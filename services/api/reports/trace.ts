@@ -19,18 +19,16 @@ import type { Status } from '../../../shared/domain/reports/status.ts';
 import { mayGrow } from '../../../shared/domain/time/late-joiners.ts';
 import { timingOf } from '../../../shared/domain/time/timing.ts';
 import { leftOutProblem } from '../../../shared/firing/coverage.ts';
-import { tokenAdvice } from '../../../shared/providers/registry.ts';
 import { readFactsOf } from '../../../shared/store/audiences/plan.ts';
 import { hasOpened } from '../../../shared/store/broadcasts/opens.ts';
 import type { Stored } from '../../../shared/store/subscribers/find.ts';
-import { subscriberId } from '../../../shared/store/subscribers/indexes.ts';
 import { laneAt } from '../../../shared/store/tubes/jobs.ts';
 import { readLedger, readMarkOf } from '../../../shared/store/tubes/ledgers.ts';
 import { isQueued } from '../../../shared/store/tubes/queued.ts';
 import { readBasis } from '../broadcasts/basis.ts';
 import type { Context } from '../context.ts';
 import { findDevices, type Target } from '../readers/devices.ts';
-import { type Fate, fateOfMark, NO_SUCH_SUBSCRIBER, shortToken, unknown } from './fate.ts';
+import { type Fate, fateOfMark, NO_SUCH_SUBSCRIBER, tracedDevice, unknown } from './fate.ts';
 import { statusOf } from './status.ts';
 
 const EXCLUSIONS: Record<string, string> = {
@@ -158,14 +156,9 @@ export async function trace(
       fate.detail,
       ...(waits ? holdUps(await status(broadcast), record.platform) : []),
     ];
-    const isRetired = fate.outcome === 'invalid' && !isActive(record.state, app.rejected[record.platform]);
     return {
-      id: subscriberId(location),
-      platform: record.platform,
-      token: wholeTokens ? record.token : shortToken(record.token),
-      ...fate,
+      ...tracedDevice(app, device, fate, wholeTokens),
       detail: detail.join(' '),
-      advice: isRetired ? tokenAdvice(record.platform, fate.reason) : undefined,
       opened: await hasOpened(store, id, location),
       broadcast: instead?.id,
     };
