@@ -78,7 +78,7 @@ export async function register({ store }: Context, app: App, given: Registration
 /** Tags or topics that would take the subscriber past its limits are left out. */
 async function writeWhatFits(store: Store, app: App, fields: Registration, unread: Unread[]): Promise<ChangeResult> {
   const result = await write(store, app, fields, true);
-  const field = result.outcome === 'refused' ? result.error.message.split(':', 1)[0] : undefined;
+  const field = result.outcome === 'refused' ? result.error.field : undefined;
   if ((field !== 'tags' && field !== 'topics') || !(fields[field] || (field === 'topics' && fields.addTopics)))
     return result;
   unread.push({ field, sample: TOO_MANY });

@@ -21,15 +21,18 @@ export type ErrorCode = keyof typeof ERROR_STATUS;
 /** A fault whose message is written for the user: it names the cause and the fix. */
 export class SalvoError extends Error {
   readonly code: ErrorCode;
+  /** The one field at fault, where that is known. */
+  readonly field: string | undefined;
 
-  constructor(code: ErrorCode, message: string) {
+  constructor(code: ErrorCode, message: string, field?: string) {
     super(message);
     this.code = code;
+    this.field = field;
   }
 }
 
 export function invalidField(field: string, advice: string): SalvoError {
-  return new SalvoError('invalid-input', `${field}: ${advice}`);
+  return new SalvoError('invalid-input', `${field}: ${advice}`, field);
 }
 
 export function errorText(error: unknown): string {
