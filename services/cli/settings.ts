@@ -1,4 +1,4 @@
-// The environment variables. Nothing else in Salvo reads them.
+// The SALVO_ variables. Nothing else in Salvo reads them.
 import { availableParallelism } from 'node:os';
 import { z } from 'zod';
 import { parseInput } from '../../shared/domain/common/errors.ts';

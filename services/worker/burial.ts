@@ -9,7 +9,7 @@ import type { WorkerNode } from './node/node.ts';
 import type { Item, Source } from './sources/source.ts';
 import { Tally } from './tally.ts';
 
-export const MAX_FAULTS = 5;
+const MAX_FAULTS = 5;
 const RETRY_MS = 200;
 const GIVEN_UP = endingField('failed', 'Buried');
 const UNSCANNED = 'problem:A part of the audience could not be read, and was left out.';

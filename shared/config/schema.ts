@@ -8,7 +8,7 @@ import { signInSchema } from './sign-in.ts';
 
 /** This list never grows: a receiver gets a newer type of event only if its `events` names it. */
 const DEFAULT_WEBHOOK_EVENTS = ['broadcast.finished', 'platform.problem', 'tokens.retired'] as const;
-export const WEBHOOK_EVENTS = [
+const WEBHOOK_EVENTS = [
   ...DEFAULT_WEBHOOK_EVENTS,
   'subscriber.signedOut',
   ...READER_EVENTS,

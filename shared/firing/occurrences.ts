@@ -62,9 +62,9 @@ async function attempt(
   const { name, createdAt, updatedBy, authors } = schedule;
   const id = digest('occurrence', app.name, name, String(createdAt), time, timezone, String(schedule.revision));
   try {
-    const draft = { source: sourceAt(schedule, occurrence, id, stoppedAt), story: [], now };
+    const proposal = { source: sourceAt(schedule, occurrence, id, stoppedAt), story: [], now };
     const own = { id, fingerprint: id, firedBy: `${updatedBy}, by the schedule ${name}`, authors };
-    stageStory(step, store, [], await storyWith(context, app, draft, own));
+    stageStory(step, store, [], await storyWith(context, app, proposal, own));
     return { time, timezone, since, ids: [...ids, id] };
   } catch (error) {
     if (!(error instanceof SalvoError)) throw error;

@@ -17,7 +17,7 @@ import { coverageOf } from './coverage.ts';
 import { assertReferences } from './references.ts';
 
 /** A broadcast that is yet to be stored, and the story that it joins. */
-export interface Draft {
+export interface Proposal {
   source: Source & Pick<Broadcast, 'origin' | 'label' | 'live'>;
   story: Story;
   now: number;
@@ -68,8 +68,8 @@ export async function prepared<Item extends Source>(
   return withUserLists(context.store, app.name, head, await assessed(context, app, given));
 }
 
-/** The draft's story with its record added, as it is to be stored. */
-export async function storyWith(context: Firing, app: App, { source, story, now }: Draft, own: Own): Promise<Story> {
+/** The proposal's story with its record added, as it is to be stored. */
+export async function storyWith(context: Firing, app: App, { source, story, now }: Proposal, own: Own): Promise<Story> {
   const { store } = context;
   const [head] = story;
   const [parts] = await Promise.all([prepared(context, app, head?.id ?? own.id, source), store.assertRoom()]);

@@ -20,9 +20,9 @@ export function summaryOf(message: Message): string {
 export async function audit(
   { store, log }: Context,
   caller: Caller,
-  deed: Pick<AuditEntry, 'action' | 'apps' | 'target' | 'summary'>,
+  what: Pick<AuditEntry, 'action' | 'apps' | 'target' | 'summary'>,
 ): Promise<void> {
-  const entry = { at: iso(store.clock.now()), actor: caller.name, actorId: caller.id, ...deed };
+  const entry = { at: iso(store.clock.now()), actor: caller.name, actorId: caller.id, ...what };
   log.info({ actor: entry.actor, apps: entry.apps, target: entry.target }, entry.action);
   const append = (): Promise<void> => appendAudit(store, entry);
   await append().catch(() => {

@@ -19,7 +19,7 @@ import { assertReferences } from '../../../shared/firing/references.ts';
 import { resolveSegments } from '../../../shared/store/audiences/segments.ts';
 import { readRing } from '../../../shared/store/nodes/ring.ts';
 import { readPlatformTotals } from '../../../shared/store/subscribers/totals.ts';
-import { draftOf, followedIn, readBasis } from '../broadcasts/basis.ts';
+import { followedIn, proposalOf, readBasis } from '../broadcasts/basis.ts';
 import type { Context } from '../context.ts';
 import { type Counting, survey, unmatchedIn } from './survey.ts';
 
@@ -138,7 +138,7 @@ export async function rehearse(
   request: RehearsalRequest,
   counting: Counting = {},
 ): Promise<Rehearsal> {
-  const { source, story } = await draftOf(context, app, { message: ANY_MESSAGE, ...request }, 'rehearsal');
+  const { source, story } = await proposalOf(context, app, { message: ANY_MESSAGE, ...request }, 'rehearsal');
   return rehearseSource(context, app, source, story, counting);
 }
 

@@ -8,7 +8,7 @@ import { memberOf, type Story } from '../../../shared/domain/broadcasts/story.ts
 import { DAY_MS } from '../../../shared/domain/common/clock.ts';
 import { invalidField } from '../../../shared/domain/common/errors.ts';
 import { deliveryOf } from '../../../shared/domain/time/delivery.ts';
-import type { Draft } from '../../../shared/firing/prepare.ts';
+import type { Proposal } from '../../../shared/firing/prepare.ts';
 import { readBroadcast, readStory, requireBroadcast } from '../../../shared/store/broadcasts/broadcasts.ts';
 import type { Context } from '../context.ts';
 
@@ -27,7 +27,12 @@ export function followedIn(basis: Basis): Basis {
 }
 
 /** `seed` is for a request that starts a story. */
-export async function draftOf(context: Context, app: App, request: BroadcastRequest, seed: string): Promise<Draft> {
+export async function proposalOf(
+  context: Context,
+  app: App,
+  request: BroadcastRequest,
+  seed: string,
+): Promise<Proposal> {
   const { message, testPercent, replaces, label } = request;
   const filter = filterOf(request.audience);
   if (!replaces) {

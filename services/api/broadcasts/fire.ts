@@ -6,13 +6,13 @@ import type { FireRequest, SavedDraft } from '../../../shared/domain/broadcasts/
 import { memberOf } from '../../../shared/domain/broadcasts/story.ts';
 import { digest, randomId } from '../../../shared/domain/common/digest.ts';
 import { DEFAULT_TIMING } from '../../../shared/domain/time/delivery.ts';
-import { type Draft, type Own, storyWith } from '../../../shared/firing/prepare.ts';
+import { type Own, type Proposal, storyWith } from '../../../shared/firing/prepare.ts';
 import { readBroadcast, stageStory } from '../../../shared/store/broadcasts/broadcasts.ts';
 import { readDraft, stageDraft } from '../../../shared/store/broadcasts/drafts.ts';
 import { Transaction } from '../../../shared/store/redis/transaction.ts';
 import type { Context } from '../context.ts';
 import { assertUnchanged, firedDraft } from '../drafts/drafts.ts';
-import { draftOf } from './basis.ts';
+import { proposalOf } from './basis.ts';
 import { fingerprintOf, KEY_REUSED } from './idempotency.ts';
 
 export interface Fired {
@@ -34,29 +34,32 @@ export function idFor(app: App, idempotencyKey: string | undefined): string {
 }
 
 /** `saved` is the shared draft that it is made from, which is marked as fired in the same step. */
-type Made = Draft & { saved?: SavedDraft };
+type Made = Proposal & { saved?: SavedDraft };
 
-/** Stores a draft as the newest of its story. Undefined if that has changed meanwhile, or the id is taken. */
-export async function storeDraft(
+/** Stores a proposal as the newest of its story. Undefined if that has changed meanwhile, or the id is taken. */
+export async function storeProposal(
   context: Context,
   app: App,
-  { saved, ...draft }: Made,
+  { saved, ...proposal }: Made,
   own: Own,
 ): Promise<Broadcast | undefined> {
   const [{ store }, step] = [context, new Transaction()];
-  const changed = await storyWith(context, app, draft, { ...own, authors: joinAuthors(saved?.authors, own.authors) });
-  const story = stageStory(step, store, draft.story, changed);
-  if (saved) stageDraft(step, app.name, saved.id, saved, firedDraft(saved, own.id, own.firedBy, draft.now));
+  const changed = await storyWith(context, app, proposal, {
+    ...own,
+    authors: joinAuthors(saved?.authors, own.authors),
+  });
+  const story = stageStory(step, store, proposal.story, changed);
+  if (saved) stageDraft(step, app.name, saved.id, saved, firedDraft(saved, own.id, own.firedBy, proposal.now));
   return (await step.commit(store.redis, 'new-work')) ? memberOf(story, own.id) : undefined;
 }
 
-/** Stores what `draft` makes, unless this is a repeat of `request` under the same idempotency key. */
+/** Stores what `propose` makes, unless this is a repeat of `request` under the same idempotency key. */
 export async function launch(
   context: Context,
   app: App,
   request: object,
   { firedBy, authors, idempotencyKey }: Sender,
-  draft: (id: string) => Promise<Made>,
+  propose: (id: string) => Promise<Made>,
 ): Promise<Fired> {
   const [id, fingerprint] = [idFor(app, idempotencyKey), fingerprintOf(request)];
   async function repeated(): Promise<Fired | undefined> {
@@ -68,7 +71,7 @@ export async function launch(
     try {
       const earlier = await repeated();
       if (earlier) return earlier;
-      const broadcast = await storeDraft(context, app, await draft(id), { id, firedBy, authors, fingerprint });
+      const broadcast = await storeProposal(context, app, await propose(id), { id, firedBy, authors, fingerprint });
       if (broadcast) return { broadcast, isNew: true };
     } catch (error) {
       // A twin that got in first is what refuses this one.
@@ -83,6 +86,6 @@ export function fire(context: Context, app: App, { draft, ...request }: FireRequ
   return launch(context, app, { ...DEFAULT_TIMING, ...request }, sender, async (id) => {
     const saved = draft && (await readDraft(context.store, app.name, draft.id));
     assertUnchanged(saved, draft?.revision ?? 0);
-    return { ...(await draftOf(context, app, request, id)), saved };
+    return { ...(await proposalOf(context, app, request, id)), saved };
   });
 }

@@ -17,7 +17,7 @@ import type { Context } from '../context.ts';
 import { followedIn, readBasis } from './basis.ts';
 import { type Controlled, changeStory } from './control.ts';
 import { assertRevision, rewritten } from './edit.ts';
-import { type Fired, idFor, launch, type Sender, storeDraft } from './fire.ts';
+import { type Fired, idFor, launch, type Sender, storeProposal } from './fire.ts';
 import { fingerprintOf } from './idempotency.ts';
 
 /** An edit cannot be undone. Before the start that does no harm, since nothing leaves for the while. */
@@ -84,7 +84,7 @@ export async function fireWinner(
     const isRepeat = winner?.fingerprint === fingerprint && winner.id !== target.id && !replacementOf(story, target);
     if (isRepeat && winnerRefusal(basis, variant)) return { broadcast: winner, isNew: false };
     const source = winnerFrom(basis, variant, message, { undoSeconds });
-    const broadcast = await storeDraft(
+    const broadcast = await storeProposal(
       context,
       app,
       { ...basis, source },

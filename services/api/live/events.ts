@@ -21,7 +21,7 @@ import { ChannelRefusal } from '../../../shared/providers/channels.ts';
 import { routesOf } from '../../../shared/providers/registry.ts';
 import { createLive, type LiveRecord, readLive, writeEvent } from '../../../shared/store/live/events.ts';
 import { forgetOpenings, noteOpening } from '../../../shared/store/live/openings.ts';
-import { draftOf } from '../broadcasts/basis.ts';
+import { proposalOf } from '../broadcasts/basis.ts';
 import { type Fired, launch, type Sender } from '../broadcasts/fire.ts';
 import { fingerprintOf, KEY_REUSED } from '../broadcasts/idempotency.ts';
 import type { Context } from '../context.ts';
@@ -98,7 +98,7 @@ export function startLive(context: Context, app: App, request: LiveStart, sender
     const platforms = platformsFor(app, filterOf(audience));
     const message = { title: alert.title, body: alert.body };
     const timing = { ...rest, ttlSeconds: LIVE_LIFE_MS / SECOND_MS };
-    const draft = await draftOf(
+    const proposal = await proposalOf(
       context,
       app,
       { ...timing, audience: { ...filterOf(audience), platforms }, message },
@@ -106,17 +106,17 @@ export function startLive(context: Context, app: App, request: LiveStart, sender
     );
     const event: LiveEvent = {
       ...{ id, app: app.name, fingerprint, attributesType, attributes, state, startAlert: alert, sequence: 0 },
-      createdAt: draft.now,
-      updatedAt: draft.now,
-      timestamp: Math.floor(draft.now / SECOND_MS),
+      createdAt: proposal.now,
+      updatedAt: proposal.now,
+      timestamp: Math.floor(proposal.now / SECOND_MS),
     };
     assertFits(event);
-    await assertReferences(context, app, draft.source);
+    await assertReferences(context, app, proposal.source);
     if (!(await readLive(context.store, event))) await create(context, app, event, platforms.includes('ios'));
     if ((await requireLive(context, app, id)).event.fingerprint !== fingerprint) throw KEY_REUSED;
     // Apple may have taken its time, and the undo window opens only now.
     const now = context.store.clock.now();
-    return { ...draft, now, source: { ...draft.source, delivery: deliveryOf(timing, now), live: { event: id } } };
+    return { ...proposal, now, source: { ...proposal.source, delivery: deliveryOf(timing, now), live: { event: id } } };
   });
 }
 

@@ -37,8 +37,8 @@ export function pushRoutes(api: Api, context: Context): void {
       schema: { ...shared, operationId: `${verb}Pushes`, summary, response: { 200: pushStatusSchema } },
       async handler({ app, params, caller }) {
         const { status, isChanged } = await control(context, app, params.id);
-        const deed = { action: `pushes.${verb}`, target: status.id, summary: '' } as const;
-        if (isChanged) await audit(context, caller, { ...deed, apps: [app.name] });
+        const what = { action: `pushes.${verb}`, target: status.id, summary: '' } as const;
+        if (isChanged) await audit(context, caller, { ...what, apps: [app.name] });
         return status;
       },
     });

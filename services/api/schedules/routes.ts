@@ -43,12 +43,12 @@ export function scheduleRoutes(api: Api, context: Context): void {
 
   async function answer(
     { app, caller }: FastifyRequest,
-    deed: 'save' | 'pause' | 'resume',
+    verb: 'save' | 'pause' | 'resume',
     { schedule, isChanged }: Changed,
   ): Promise<ScheduleStatus> {
     const summary = `${schedule.name}: ${summaryOf(schedule.broadcast.message)}`;
     if (isChanged)
-      await audit(context, caller, { action: `schedule.${deed}`, apps: [app.name], target: schedule.name, summary });
+      await audit(context, caller, { action: `schedule.${verb}`, apps: [app.name], target: schedule.name, summary });
     return statusOf(app, schedule);
   }
 
@@ -101,16 +101,16 @@ export function scheduleRoutes(api: Api, context: Context): void {
     },
   });
 
-  for (const deed of ['pause', 'resume'] as const) {
-    api.post(`${SCHEDULE}/${deed}`, {
+  for (const verb of ['pause', 'resume'] as const) {
+    api.post(`${SCHEDULE}/${verb}`, {
       config: { roles: SENDERS },
-      schema: { ...ofOne, operationId: `${deed}Schedule`, summary: SUMMARIES[deed] },
+      schema: { ...ofOne, operationId: `${verb}Schedule`, summary: SUMMARIES[verb] },
       async handler(request) {
         const { app, params, caller } = request;
         return answer(
           request,
-          deed,
-          await setSchedulePaused(context, app, params.name, deed === 'pause', senderOf({ caller })),
+          verb,
+          await setSchedulePaused(context, app, params.name, verb === 'pause', senderOf({ caller })),
         );
       },
     });

@@ -102,19 +102,19 @@ export async function send(
   }
   if (!options.yes) await askFirst(app, await preview());
 
-  let farewell = 'The broadcast may have been fired. `salvo status` tells.';
+  let whatNext = 'The broadcast may have been fired. `salvo status` tells.';
   process.once('SIGINT', () => {
-    console.error(`\n${plain(farewell)}`);
+    console.error(`\n${plain(whatNext)}`);
     process.exit(EXIT.interrupted);
   });
   const fired = await fire();
-  farewell = `The broadcast goes on. To stop it: salvo cancel ${fired.id} --app ${app.name}`;
+  whatNext = `The broadcast goes on. To stop it: salvo cancel ${fired.id} --app ${app.name}`;
   console.error(plain(`Fired ${fired.id}.`));
   const isStalled = stallTest();
   const status = options.wait ? await watch(app, fired, (latest) => isResting(latest) || isStalled(latest)) : fired;
   print(options, status, describeStatus);
   if (options.wait && status.state === 'sending') {
-    throw new Error(`A problem holds the pushes up, and they go when it is fixed. Do not fire again. ${farewell}`);
+    throw new Error(`A problem holds the pushes up, and they go when it is fixed. Do not fire again. ${whatNext}`);
   }
   if (status.state === 'cancelled' || status.counts.failed > 0) process.exitCode = EXIT.failed;
   if (status.state === 'done' && status.counts.sent === 0) {

@@ -4,9 +4,9 @@ import { readCredentials } from '../../simulator/credentials.ts';
 import { header, type Request } from '../../simulator/exchange.ts';
 import { startSimulator } from '../../simulator/simulator.ts';
 import { READER } from './audience.ts';
-import type { PhonePush, ProvidersNews } from './providers.ts';
+import type { PhonePush, ProvidersMessage } from './providers.ts';
 
-const tell = (news: ProvidersNews): unknown => process.send?.(news);
+const tell = (news: ProvidersMessage): unknown => process.send?.(news);
 
 function phonePushOf(request: Request): PhonePush | undefined {
   const { aps, salvo } = JSON.parse(request.body.toString());

@@ -18,7 +18,7 @@ export interface PhonePush {
   card?: { attributes: object; state: object; isEnded: boolean };
 }
 
-export type ProvidersNews = { url: string } | { stats: Stats } | { push: PhonePush };
+export type ProvidersMessage = { url: string } | { stats: Stats } | { push: PhonePush };
 
 export interface DemoProviders {
   url: string;
@@ -34,7 +34,7 @@ export async function startProviders(credentialsDir: string, lifetime: Lifetime)
   lifetime.addResource(() => terminate(child));
   child.once('exit', () => lifetime.end(new Error('The simulator has ended.')));
   const news = new EventEmitter();
-  child.on('message', (message: ProvidersNews) => {
+  child.on('message', (message: ProvidersMessage) => {
     for (const [name, value] of Object.entries(message)) news.emit(name, value);
   });
   let tray: PhonePush[] = [];

@@ -31,7 +31,7 @@ export function shortPathTo(dir: string): string {
 }
 
 /** A connection, or undefined if nothing listens there. */
-export async function knock(socketPath: string): Promise<Socket | undefined> {
+export async function tryConnect(socketPath: string): Promise<Socket | undefined> {
   const socket = connect(socketPath);
   try {
     await once(socket, 'connect');
@@ -44,7 +44,7 @@ export async function knock(socketPath: string): Promise<Socket | undefined> {
 
 async function hasOtherOwner(dir: string, own: string): Promise<boolean> {
   for (const name of readdirSync(dir).filter((one) => OWNER_SOCKET.test(one) && one !== own)) {
-    if ((await knock(join(dir, name)))?.destroy()) return true;
+    if ((await tryConnect(join(dir, name)))?.destroy()) return true;
     rmSync(join(dir, name), { force: true });
   }
   return false;

@@ -12,7 +12,7 @@ import { SalvoError } from '../../../shared/domain/common/errors.ts';
 import type { Lifetime } from '../process/lifetime.ts';
 import { supervise } from '../process/supervise.ts';
 import type { Settings } from '../settings.ts';
-import { claim, knock, makePrivate, shortPathTo } from './folder.ts';
+import { claim, makePrivate, shortPathTo, tryConnect } from './folder.ts';
 
 const SOCKET = 'redis.sock';
 const LEFTOVER_STOP_MS = 30_000;
@@ -42,7 +42,7 @@ function defaultMaxMemory(): string {
 
 /** Ends a Redis that outlived a killed owner. Its connections close only once its files are complete. */
 async function stopLeftover(socketPath: string, log: Logger): Promise<void> {
-  const socket = await knock(socketPath);
+  const socket = await tryConnect(socketPath);
   if (!socket) return;
   log.info('replacing the local Redis that an earlier run left behind');
   const closed = new Promise((resolve) => socket.once('close', resolve).write('SHUTDOWN\r\n'));
@@ -69,7 +69,7 @@ export async function startLocalRedis(
   lifetime.signal.throwIfAborted();
 
   const settings = { ...REDIS_SETTINGS, maxmemory };
-  let lastWords = '';
+  let lastLine = '';
   let isServing = false;
   function launch(): ChildProcess {
     const args = Object.entries(settings).flatMap(([name, value]) => [`--${name}`, value]);
@@ -77,9 +77,9 @@ export async function startLocalRedis(
     const child = spawn(program, args, { cwd: dataDir, detached: true, stdio: ['ignore', 'pipe', 'inherit'] });
     createInterface(child.stdout as Readable).on('line', (line) => {
       if (!line) return;
-      lastWords = line.replace(/^.*? # /, '');
-      // Redis calls its greetings and farewells warnings too.
-      log[isServing && !lifetime.signal.aborted ? 'warn' : 'debug'](`local Redis: ${lastWords}`);
+      lastLine = line.replace(/^.*? # /, '');
+      // Redis logs its start and its stop as warnings too.
+      log[isServing && !lifetime.signal.aborted ? 'warn' : 'debug'](`local Redis: ${lastLine}`);
     });
     return child;
   }
@@ -87,7 +87,7 @@ export async function startLocalRedis(
   lifetime.addResource(stop);
 
   const died = once(first, 'close').then(() => {
-    throw new SalvoError('unavailable', `The local Redis did not start in ${dataDir}. ${lastWords}`);
+    throw new SalvoError('unavailable', `The local Redis did not start in ${dataDir}. ${lastLine}`);
   });
   await Promise.race([died, untilLoaded(socketPath, lifetime.signal)]);
   isServing = true;
@@ -97,7 +97,7 @@ export async function startLocalRedis(
 /** Redis answers LOADING until it has read its append-only file. */
 async function untilLoaded(socketPath: string, signal: AbortSignal): Promise<void> {
   for (;;) {
-    const socket = await knock(socketPath);
+    const socket = await tryConnect(socketPath);
     const reply =
       socket && (await new Promise((resolve) => socket.on('data', resolve).on('close', resolve).write('PING\r\n')));
     socket?.destroy();
@@ -118,7 +118,7 @@ export async function findRedis({ redisUrl, dataDir }: Settings): Promise<string
 
 export async function runningLocalRedis(dataDir: string): Promise<string | undefined> {
   const socketPath = join(shortPathTo(dataDir), SOCKET);
-  return (await knock(socketPath))?.destroy() && `unix://${socketPath}`;
+  return (await tryConnect(socketPath))?.destroy() && `unix://${socketPath}`;
 }
 
 /** The Redis or Valkey server on PATH. Salvo installs nothing itself. */

@@ -35,7 +35,7 @@ export function runOnRedis(settings: Settings, job: (redis: Connection) => Promi
 export function auditCommand(
   redis: Connection,
   actor: string,
-  deed: Pick<AuditEntry, 'action' | 'target' | 'summary'>,
+  what: Pick<AuditEntry, 'action' | 'target' | 'summary'>,
 ): Promise<void> {
-  return appendAudit({ redis }, { at: iso(Date.now()), actor, actorId: actor, apps: null, ...deed });
+  return appendAudit({ redis }, { at: iso(Date.now()), actor, actorId: actor, apps: null, ...what });
 }

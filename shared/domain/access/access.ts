@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { label, topicSchema } from '../common/fields.ts';
 
 export const ROLES = ['admin', 'editor', 'server', 'viewer', 'device'] as const;
-export const roleSchema = z.enum(ROLES, { error: `use one of ${ROLES.join(', ')}` });
+const roleSchema = z.enum(ROLES, { error: `use one of ${ROLES.join(', ')}` });
 export type Role = z.infer<typeof roleSchema>;
 
 const reachSchema = z.array(z.string()).nullable().describe('The apps that it is limited to; null for every app.');
@@ -81,7 +81,7 @@ export const signInOptionsSchema = z.object({
 });
 export type SignInOptions = z.infer<typeof signInOptionsSchema>;
 
-export const auditEntrySchema = z.object({
+const auditEntrySchema = z.object({
   id: z.string(),
   at: z.string(),
   actor: z.string().describe('The name of the key or the person that did it.'),

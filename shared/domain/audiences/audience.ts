@@ -13,9 +13,9 @@ import {
 import { isVersionRange } from '../common/version.ts';
 import { comparisonSchema } from './comparison.ts';
 
-export const MAX_USER_IDS = 100_000;
+const MAX_USER_IDS = 100_000;
 /** Levels of `all`, `any` and `not`. */
-export const MAX_FILTER_DEPTH = 10;
+const MAX_FILTER_DEPTH = 10;
 /** Each field is a condition, and so is each key under `tags` and `attributes`. */
 export const MAX_CONDITIONS = 500;
 const MAX_DAYS = 36_500;

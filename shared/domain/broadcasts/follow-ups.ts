@@ -30,7 +30,7 @@ import {
 } from './story.ts';
 
 /** A story is read whole for each status, so it must stay small. */
-export const MAX_STORY_LENGTH = 50;
+const MAX_STORY_LENGTH = 50;
 
 export type FollowUp = Source & { origin: Origin };
 

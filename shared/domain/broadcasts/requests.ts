@@ -7,7 +7,7 @@ import { actionIdSchema, countEditions, type Message, messageSchema } from '../m
 import { tokenSchema } from '../readers/subscriber.ts';
 import { CORRECTION_SCOPES, DEFAULT_TTL_SECONDS, MAX_TTL_SECONDS } from './broadcast.ts';
 
-export const MAX_PUSHES = 1000;
+const MAX_PUSHES = 1000;
 /** Each is built and measured for every platform before the request is answered. */
 const MAX_EDITIONS = 25_000;
 

@@ -5,11 +5,11 @@ import { linkProblem } from '../common/link.ts';
 import { bestLocale } from '../common/locale.ts';
 import { hasPlaceholder, PERSONAL_FIELDS, placeholderProblem } from './placeholders.ts';
 
-export const MAX_LOCALES = 100;
-export const MAX_VARIANTS = 20;
+const MAX_LOCALES = 100;
+const MAX_VARIANTS = 20;
 /** Android shows no more. */
 export const MAX_ACTIONS = 3;
-export const MAX_NESTING = 16;
+const MAX_NESTING = 16;
 const MAX_COLLAPSE_ID_BYTES = 64;
 
 /** Sixteen times what a push can hold. A larger object is refused before any payload is built from it. */
@@ -93,7 +93,7 @@ const appearance = {
   locales: localesSchema.optional(),
 };
 
-export const variantSchema = z
+const variantSchema = z
   .strictObject({
     name: label(64).optional().describe('Shown in reports and sent to the phone. Default: A, B, C, by position.'),
     when: filterSchema.optional(),

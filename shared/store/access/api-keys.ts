@@ -8,7 +8,7 @@ import { keys } from '../keys.ts';
 import { Transaction } from '../redis/transaction.ts';
 import { hashOf, newSecret } from './secrets.ts';
 
-export const MAX_KEYS = 10_000;
+const MAX_KEYS = 10_000;
 /** The form of every key that Salvo makes. */
 export const MADE_KEY = /^salvo_[\w-]{43}$/;
 

@@ -4,7 +4,7 @@ import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
 import { Transaction } from '../redis/transaction.ts';
 
-export const MAX_AUDIT_ENTRIES = 100_000;
+const MAX_AUDIT_ENTRIES = 100_000;
 const FILTER_STEP = 1000;
 
 export async function appendAudit(db: Pick<Database, 'redis'>, entry: Omit<AuditEntry, 'id'>): Promise<void> {

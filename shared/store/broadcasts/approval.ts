@@ -50,13 +50,7 @@ export async function countReach(
   return count;
 }
 
-export async function reachesMoreThan(
-  db: Database,
-  rules: Rules,
-  story: Story,
-  id: string,
-  limit: number,
-): Promise<boolean> {
+async function reachesMoreThan(db: Database, rules: Rules, story: Story, id: string, limit: number): Promise<boolean> {
   if (limit === Infinity) return false;
   const broadcast = memberOf(story, id);
   if (hasStarted(broadcast)) {
