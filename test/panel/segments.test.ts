@@ -46,6 +46,19 @@ test('an editor builds a segment from sentences, narrows it in a push, and reuse
   await button(page, 'Fire to 2 devices').waitFor();
 });
 
+test("a colleague's change to a segment is not overwritten", async () => {
+  const { stack, page, visit } = await open({ readers: phones(2) });
+  const save = (topic) => stack.call('PUT', 'segments/fans', { filter: { topics: [topic] } });
+  await save('sport');
+  await visit('segments');
+  await button(page, 'Change fans').click();
+  await save('news');
+  const dialog = page.getByRole('dialog');
+  await button(dialog, 'Save the segment').click();
+  await shows(dialog, 'has changed this segment since you read it');
+  expect((await stack.call('GET', 'segments/fans')).body.filter).toEqual({ topics: ['news'] });
+});
+
 test('an estimate is marked and never blocks Fire, and the exact count replaces it', async () => {
   const { page } = await open();
   let release = () => {};
