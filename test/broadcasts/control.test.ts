@@ -65,7 +65,7 @@ test('`replaces` cancels what is left and takes over the collapse id', async () 
   await stack.register(phones(200));
   const first = await stack.fire({ ratePerSecond: 10, message: { title: 'Wrong' } });
   await stack.until(first, hasSent);
-  const second = await stack.fire({ replaces: first, message: { title: 'Right' } });
+  const second = await stack.fire({ replaces: first, ratePerSecond: 1000, message: { title: 'Right' } });
 
   expect((await stack.finished(second)).counts.sent).toBe(200);
   expect((await stack.finished(first)).state).toBe('cancelled');
