@@ -97,11 +97,14 @@ test('no file brings an erased user back, until they sign in or the back end set
 
   // The app is still on the phone, and an old file of devices says whose that was.
   await app.register({ platform: 'ios', token: 'cc' });
-  await app.importSubscribers(ndjson([{ platform: 'ios', token: 'cc', userId: 'cy', attributes }]));
+  const devices = ndjson(['cc', 'c2'].map((token) => ({ platform: 'ios', token, userId: 'cy', attributes })));
+  for (const dryRun of [true, false]) {
+    expect(await app.importSubscribers(devices, { dryRun })).toMatchObject({ skippedByReason: { unregistered: 2 } });
+  }
   await app.register({ platform: 'ios', token: 'aa', userId: 'ann' });
   await app.updateUser('bob', { attributes: { plan: 'pro' } });
   await app.importUsers(ndjson([{ userId: 'bob', attributes: null }]));
   expect(await app.importUsers(file)).toMatchObject({ skipped: 1, errors: [{ line: 3 }] });
   expect([await app.user('ann'), await app.user('bob')]).toMatchObject([{ attributes }, { attributes }]);
-  expect(await app.previewErasure('cy')).toMatchObject({ attributes: 0 });
+  expect(await app.previewErasure('cy')).toMatchObject({ attributes: 0, devices: 0 });
 });

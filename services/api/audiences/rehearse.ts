@@ -94,12 +94,12 @@ async function rehearseSource(
     return flow.waves;
   }
   for (const { platform, clocks, locales, unfit, capped } of surveys) {
-    for (const [locale, { count }] of locales.cells) addTo(byLocale, locale, count);
+    for (const [locale, count] of locales) addTo(byLocale, locale, count);
     addTo(byPlatform, platform, unfit + capped);
     addTo(all, 'skip', unfit + capped);
     addTo(all, 'capped', capped);
-    const cells = [...clocks].flatMap(([service, { cells }]) =>
-      [...cells].map(([clock, { count }]) => ({ service, clock, count })),
+    const cells = [...clocks].flatMap(([service, counter]) =>
+      [...counter].map(([clock, count]) => ({ service, clock, count })),
     );
     for (const { service, clock, count } of cells) {
       const { action, wakeAt, expiresAt, quiet } = timingOf(delivery, app, clock, delivery.startsAt);

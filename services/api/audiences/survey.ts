@@ -5,6 +5,7 @@ import { leadsOf, mayMatchOn } from '../../../shared/domain/audiences/narrowing.
 import type { Place, Selection } from '../../../shared/domain/audiences/selection.ts';
 import { type Decide, NO_CREDENTIALS, type Source } from '../../../shared/domain/broadcasts/decision.ts';
 import type { Story } from '../../../shared/domain/broadcasts/story.ts';
+import { Counter } from '../../../shared/domain/common/counter.ts';
 import { PLATFORMS, type Platform } from '../../../shared/domain/common/fields.ts';
 import { NOTHING_TO_SHOW } from '../../../shared/domain/common/platforms.ts';
 import { NO_LOCALE } from '../../../shared/domain/messages/rendition.ts';
@@ -30,27 +31,6 @@ export interface Counting {
   estimate?: boolean;
   /** Stops the scan when nobody waits for the answer any more. */
   signal?: AbortSignal;
-}
-
-/** Counts by key. One look-up a subscriber, where a plain map of numbers needs two. */
-class Counter {
-  readonly cells = new Map<string, { count: number }>();
-
-  add(key: string): void {
-    const cell = this.cells.get(key);
-    if (cell) cell.count++;
-    else this.cells.set(key, { count: 1 });
-  }
-
-  /** Rounds the running sum, so that the errors of many small cells do not add up. */
-  scale(weight: number): void {
-    let sum = 0;
-    for (const cell of this.cells.values()) {
-      const before = Math.round(sum);
-      sum += cell.count * weight;
-      cell.count = Math.round(sum) - before;
-    }
-  }
 }
 
 export interface Survey {
@@ -177,8 +157,8 @@ export function unmatchedIn(
     if (amount > 0) addTo(reasons, reason === 'userList' ? 'userIds' : reason, amount);
     unread -= amount;
   }
-  for (const [reason, cell] of surveys.flatMap(({ unmatched }) => [...unmatched.cells])) {
-    if (reason !== 'retired' && reason !== 'optedOut') note(reason, cell.count);
+  for (const [reason, amount] of surveys.flatMap(({ unmatched }) => [...unmatched])) {
+    if (reason !== 'retired' && reason !== 'optedOut') note(reason, amount);
   }
   for (const platform of PLATFORMS.filter((one) => !surveyed.has(one))) {
     note(mayMatchOn(filter, platform) ? NO_CREDENTIALS : 'platforms', platforms[platform] ?? 0);

@@ -8,7 +8,8 @@ import type { Place, Tally } from './tally.ts';
 
 /** One batch holds Redis, and then this process, for a few milliseconds. */
 const BATCH_ROWS = 500;
-const BATCH_CHARACTERS = 250_000;
+/** Its command then fits a socket's buffer, so Redis gets all of it while this process is busy with the next. */
+const BATCH_CHARACTERS = 140_000;
 const BATCHES_IN_FLIGHT = 6;
 
 /** What becomes of one device or user: changes to the store, a reason to skip it, or both. */

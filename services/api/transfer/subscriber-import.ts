@@ -3,6 +3,7 @@ import type { App } from '../../../shared/config/config.ts';
 import type { ImportOptions } from '../../../shared/domain/readers/transfer.ts';
 import type { Store } from '../../../shared/store/store.ts';
 import type { ChangeResult, SlottedChange } from '../../../shared/store/subscribers/change.ts';
+import { skippingErased } from '../../../shared/store/subscribers/erased.ts';
 import { tokenSlot } from '../../../shared/store/subscribers/indexes.ts';
 import { changeDevices, previewDevices } from '../../../shared/store/subscribers/twins.ts';
 import { changeUsers } from '../../../shared/store/subscribers/users.ts';
@@ -29,6 +30,7 @@ class SubscriberImporter implements Importer<Change, ChangeResult> {
   private readonly rules: Rules;
   private readonly imported = new SeenTokens();
   private readonly unsubscribed = new SeenTokens();
+  private readonly unlessErased: ReturnType<typeof skippingErased>;
   private line = 0;
   /** In the last batch that was written. */
   private allWereNew = false;
@@ -37,6 +39,7 @@ class SubscriberImporter implements Importer<Change, ChangeResult> {
     this.store = store;
     this.source = source;
     this.tally = tally;
+    this.unlessErased = skippingErased(store, app.name);
     const sourceApps = new SourceApps(app, options.fromApp);
     this.rules = {
       app,
@@ -88,8 +91,10 @@ class SubscriberImporter implements Importer<Change, ChangeResult> {
 
   async write(changes: Change[], mustWait: boolean): Promise<ChangeResult[]> {
     const [{ store }, app] = [this, this.rules.app.name];
-    if (this.tally.report.dryRun) return previewDevices(store, app, changes);
-    const results = await changeDevices(store, app, changes, this.allWereNew && !mustWait);
+    if (this.tally.report.dryRun) return this.unlessErased(changes, (kept) => previewDevices(store, app, kept));
+    const results = await this.unlessErased(changes, (kept) =>
+      changeDevices(store, app, kept, this.allWereNew && !mustWait),
+    );
     this.allWereNew = results.every(({ outcome }) => outcome === 'created' || outcome === 'absent');
     await this.writeAttributes(changes, results);
     return results;

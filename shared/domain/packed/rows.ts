@@ -187,19 +187,29 @@ function packAddress(id: number, record: SubscriberRecord): string {
   const signIn = !userId ? formerUser : signedInAt === registeredAt ? '' : signedInAt.toString(36);
   const last = record.liveStartToken ? `${ownTopics}\t${record.liveStartToken}` : ownTopics;
   const rest = last ? `\t${signIn}\t${last}` : signIn && `\t${signIn}`;
-  return `${id}\t${address}\t${registeredAt.toString(36)}\t${record.registeredFields.toString(36)}\t${ownTags}${rest}`;
+  return [String(id), address, registeredAt.toString(36), record.registeredFields.toString(36), ownTags + rest].join(
+    '\t',
+  );
 }
 
 export function packRows(id: number, record: SubscriberRecord): Rows {
-  const { screen, locale = '', appVersion = '', userId = '', retiredDay } = record;
-  const size = screen ? `${screen.width}x${screen.height}` : '';
-  const provider = record.platform === 'ios' && isFcmToken(record.token) ? 'f' : '';
-  const interests = `${record.topics.join(TOPIC_SEPARATOR)}\t${packTags(record.tags)}\t${provider}\t${record.packedAttributes}`;
-  const days = packDay(record.firstSeenDay) + packDay(record.lastSeenDay) + (retiredDay ? packDay(retiredDay) : '');
-  return {
-    profile: `${id}\t${record.state}\t${packClock(record)}\t${locale}\t${appVersion}\t${size}\t${userId}\t${interests}\t${days}`,
-    address: packAddress(id, record),
-  };
+  const { screen, retiredDay } = record;
+  // A join makes one flat string, where a template makes a tree of them.
+  const profile = [
+    String(id),
+    record.state,
+    packClock(record),
+    record.locale ?? '',
+    record.appVersion ?? '',
+    screen ? `${screen.width}x${screen.height}` : '',
+    record.userId ?? '',
+    record.topics.join(TOPIC_SEPARATOR),
+    packTags(record.tags),
+    record.platform === 'ios' && isFcmToken(record.token) ? 'f' : '',
+    record.packedAttributes,
+    packDay(record.firstSeenDay) + packDay(record.lastSeenDay) + (retiredDay ? packDay(retiredDay) : ''),
+  ].join('\t');
+  return { profile, address: packAddress(id, record) };
 }
 
 /** The rows once their token is retired. Undefined if it already is, or has changed or registered after `sinceMs`. */
@@ -228,7 +238,10 @@ export function withoutStartToken(rows: Rows, token: string): Rows {
 
 /** `ownerOf` the rows' record. */
 export function ownerIn({ userId }: Profile, addressRow: string): string | undefined {
-  return ownerOf({ userId, formerUser: userId ? undefined : addressRow.split('\t', 6)[5] || undefined });
+  return ownerOf({
+    userId,
+    formerUser: userId || addressRow.endsWith('\t') ? undefined : addressRow.split('\t', 6)[5] || undefined,
+  });
 }
 
 export function unpackRows(platform: Platform, rows: Rows): SubscriberRecord {

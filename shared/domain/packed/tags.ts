@@ -18,7 +18,10 @@ export function packTags(tags: Tags): string {
   for (const key of Object.keys(tags)) {
     const value = tags[key];
     const isPlain = typeof value === 'string' && !NEEDS_ESCAPES.test(value);
-    packed += (packed && SEPARATOR) + key + (isPlain ? BEFORE_TEXT + value : BEFORE_JSON + JSON.stringify(value));
+    packed +=
+      (packed && SEPARATOR) +
+      key +
+      (isPlain ? BEFORE_TEXT + value : BEFORE_JSON + (typeof value === 'string' ? JSON.stringify(value) : value));
   }
   return packed;
 }
@@ -72,7 +75,8 @@ export function tagsFit(tags: Tags): boolean {
 
 /** `tags` with each change applied, where null removes the key. */
 export function mergeTags(tags: Tags, changes: [string, TagValue | null][]): Tags {
-  const merged = { ...tags };
+  const merged: Tags = {};
+  for (const key in tags) setTag(merged, key, tags[key] as TagValue);
   for (const [key, value] of changes) {
     if (value === null) delete merged[key];
     else setTag(merged, key, value);

@@ -2,6 +2,7 @@
 import { dayOf } from '../common/clock.ts';
 import { invalidField } from '../common/errors.ts';
 import type { Platform, TagValue } from '../common/fields.ts';
+import { memo } from '../common/memo.ts';
 import { mergeTags, requireFit, tagsFit } from '../packed/tags.ts';
 import {
   ACTIVE,
@@ -156,6 +157,13 @@ function importTags(record: SubscriberRecord, fields: Settings, leftAlone: strin
   record.tags = requireFit(mergeTags(record.tags, changes), 'tags');
 }
 
+const parseDate = memo(Date.parse);
+
+/** 0 for none. Nobody has been seen in the future. */
+function dayIn(date: string | null | undefined, now: number): number {
+  return date ? Math.max(0, dayOf(Math.min(parseDate(date), now))) : 0;
+}
+
 function importSettings(record: SubscriberRecord, fields: Settings, now: number, leftAlone: string[]): void {
   FIELDS.forEach((name, position) => {
     if (fields[name] === undefined) return;
@@ -169,8 +177,7 @@ function importSettings(record: SubscriberRecord, fields: Settings, now: number,
     record.liveStartToken = fields.liveStartToken;
   if (fields.optedOut) setOptedOut(record, true);
   else if (fields.optedOut === false && isOptedOut(record.state)) leftAlone.push('optedOut');
-  const day = (date?: string | null): number => (date ? Math.max(0, dayOf(Math.min(Date.parse(date), now))) : 0);
-  see(record, day(fields.firstSeenAt), day(fields.lastSeenAt));
+  see(record, dayIn(fields.firstSeenAt, now), dayIn(fields.lastSeenAt, now));
 }
 
 /** A device that has registered with Salvo knows better than an export does. */

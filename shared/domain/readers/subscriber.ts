@@ -15,7 +15,7 @@ import { VERSION } from '../common/version.ts';
 export { MAX_TAG_BYTES, MAX_TAGS } from '../packed/tags.ts';
 export const MAX_TOPICS = 1000;
 
-const APNS_TOKEN = /^([0-9a-f]{2}){1,256}$/i;
+const APNS_TOKEN = /^(?:[0-9a-f]{2}){1,256}$/i;
 const OPAQUE_TOKEN = /^[\w:.+/=%~-]+$/;
 const FCM_SHAPE = /^([\w-]+:|APA91)[\w:.+/=%~-]{20,}$/;
 const EXPO_TOKEN = /^Expo(nent)?PushToken\[/;
@@ -44,7 +44,8 @@ export function isFcmToken(token: string): boolean {
 
 /** APNs tokens are hex, so their letter case means nothing. All others are case-sensitive. */
 export function canonicalToken(platform: Platform, token: string): string {
-  return platform === 'ios' && !isFcmToken(token) ? token.toLowerCase() : token;
+  const lower = platform === 'ios' ? token.toLowerCase() : token;
+  return lower === token || isFcmToken(token) ? token : lower;
 }
 
 function tokenFault(platform: Platform, token: string, provider: string | null | undefined): string | undefined {

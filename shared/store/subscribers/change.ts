@@ -124,13 +124,16 @@ export async function changeSubscribers(
   likelyNew = false,
 ): Promise<ChangeResult[]> {
   const results = new Array<ChangeResult>(changes.length);
-  await confirmWithdrawn(db, app, importedSlots(db, app, changes));
+  const confirmed = confirmWithdrawn(db, app, importedSlots(db, app, changes));
+  // A failure is met where it is awaited.
+  confirmed.catch(() => {});
   let read = likelyNew ? guessEntries : readEntries;
   await untilWritten(async () => {
     for (let round = nextRound(changes, results); round.length > 0; round = nextRound(changes, results)) {
       const steps = plan(changes, round, await read(db, app, round), db.clock.now(), results);
       read = readEntries;
-      await Promise.all([allocateIds(db, app, steps), noteWithdrawn(db, app, unknownSlots(steps))]);
+      // A withdrawn token that is confirmed after the read makes its claim fail.
+      await Promise.all([allocateIds(db, app, steps), confirmed, noteWithdrawn(db, app, unknownSlots(steps))]);
       pack(steps);
       const written = await writeSteps(db, app, steps);
       await giveAttributes(db, app, written);

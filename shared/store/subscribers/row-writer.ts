@@ -1,4 +1,5 @@
 import type { Platform } from '../../domain/common/fields.ts';
+import { memo } from '../../domain/common/memo.ts';
 import { ownerIn, Profile, type Rows, unpackTopics } from '../../domain/packed/rows.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
@@ -6,13 +7,17 @@ import { Transaction } from '../redis/transaction.ts';
 import { Activity } from '../stats/activity.ts';
 import { type Location, TOPIC_CHUNK_IDS, userMember, userSlot } from './indexes.ts';
 import { PAGE_IDS, pageOf } from './pages.ts';
-import { indexTags } from './tag-index.ts';
+import { tagIndexer } from './tag-index.ts';
 import { TotalsChange } from './totals.ts';
 
 function missingFrom(topics: string[], others: string[]): string[] {
-  if (others.length === 0) return topics;
   const present = new Set(others);
   return topics.filter((topic) => !present.has(topic));
+}
+
+function topicChanges(packedBefore: string, packedAfter: string): { left: string[]; joined: string[] } {
+  const [before, after] = [unpackTopics(packedBefore), unpackTopics(packedAfter)];
+  return { left: missingFrom(before, after), joined: missingFrom(after, before) };
 }
 
 /** The keys around one id. Ids come mostly in order, so each key is built, and hashed, once for many rows. */
@@ -23,7 +28,7 @@ interface Neighbourhood {
   addresses: string;
   /** The members' key of each topic that has been listed as having this chunk. */
   topics: Map<string, string>;
-  tagSlots: Set<number>;
+  indexTags(packedTags: string): void;
 }
 
 /**
@@ -37,6 +42,8 @@ export class RowWriter {
   private readonly activity: Activity | undefined;
   private readonly totals = new TotalsChange();
   private readonly latest: Partial<Record<Platform, Neighbourhood>> = {};
+  /** Most rows of a step share their topics. */
+  private readonly topicChanges = memo((before) => memo((after) => topicChanges(before, after)));
 
   /** With `db`, the changes count in the daily totals and are announced. A restore's do not. */
   constructor(app: string, shard: number, db?: Database) {
@@ -52,7 +59,8 @@ export class RowWriter {
     const { profiles, addresses } = this.around(location);
     this.writeRow(profiles, field, before?.profile, after?.profile);
     this.writeRow(addresses, field, before?.address, after?.address);
-    const [old, fresh] = [before && new Profile(before.profile), after && new Profile(after.profile)];
+    const old = before && new Profile(before.profile);
+    const fresh = after && new Profile(after.profile);
     if (old?.userId !== fresh?.userId || (!fresh?.userId && before?.address !== after?.address)) {
       this.indexUser(
         location,
@@ -66,10 +74,8 @@ export class RowWriter {
 
   private changed(location: Location, before: Profile | undefined, after: Profile | undefined): void {
     this.indexTopics(location, before?.packedTopics ?? '', after?.packedTopics ?? '');
-    if (after && after.packedTags !== before?.packedTags) {
-      const { page, tagSlots } = this.around(location);
-      indexTags(this.transaction, location, page, after.packedTags, tagSlots);
-    }
+    const packedTags = after?.packedTags;
+    if (packedTags && packedTags !== before?.packedTags) this.around(location).indexTags(packedTags);
     if (before) this.totals.count(location.platform, before, -1);
     if (after) this.totals.count(location.platform, after, 1);
   }
@@ -85,7 +91,7 @@ export class RowWriter {
         profiles: keys.profiles(location, page),
         addresses: keys.addresses(location, page),
         topics: new Map(),
-        tagSlots: new Set(),
+        indexTags: tagIndexer(this.transaction, location, page),
       };
       this.latest[location.platform] = near;
     }
@@ -109,15 +115,15 @@ export class RowWriter {
 
   private indexTopics(location: Location, packedBefore: string, packedAfter: string): void {
     if (packedBefore === packedAfter) return;
-    const [before, after] = [unpackTopics(packedBefore), unpackTopics(packedAfter)];
+    const { left, joined } = this.topicChanges(packedBefore)(packedAfter);
     const { chunk, topics } = this.around(location);
     const id = String(location.id);
-    for (const topic of missingFrom(before, after)) {
+    for (const topic of left) {
       const members = keys.topicMembers(location, topic, chunk);
       this.transaction.collect('SREM', members, id);
       this.transaction.unlistIfEmpty(members, keys.topicChunks(location, topic), String(chunk));
     }
-    for (const topic of missingFrom(after, before)) {
+    for (const topic of joined) {
       let members = topics.get(topic);
       if (!members) {
         members = keys.topicMembers(location, topic, chunk);

@@ -39,15 +39,18 @@ function isIndexed(block: number): boolean {
   return block > 0;
 }
 
-/** Notes a row's tags. `noted` has the slots that this step has already set for the page. */
-export function indexTags(step: Transaction, place: Place, page: number, packedTags: string, noted: Set<number>): void {
+/** The result notes in `step` the tags of each row of one page. */
+export function tagIndexer(step: Transaction, place: Place, page: number): (packedTags: string) => void {
   const block = Math.floor(page / BLOCK_PAGES);
-  if (!packedTags || !isIndexed(block)) return;
-  for (const slot of slotsIn(packedTags)) {
-    if (noted.has(slot)) continue;
-    noted.add(slot);
-    step.add('SETBIT', keys.tagIndex(place, block), slot * BLOCK_PAGES + (page % BLOCK_PAGES), 1);
-  }
+  if (!isIndexed(block)) return () => {};
+  const [key, noted] = [keys.tagIndex(place, block), new Set<number>()];
+  return (packedTags) => {
+    for (const slot of slotsIn(packedTags)) {
+      if (noted.has(slot)) continue;
+      noted.add(slot);
+      step.add('SETBIT', key, slot * BLOCK_PAGES + (page % BLOCK_PAGES), 1);
+    }
+  };
 }
 
 /** A slot's bit must be set, or all or any of some needs must be met. */

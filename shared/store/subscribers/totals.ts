@@ -1,4 +1,5 @@
 // Counts of subscribers, kept in step with every write so that showing them needs no scan.
+import { Counter } from '../../domain/common/counter.ts';
 import type { Platform } from '../../domain/common/fields.ts';
 import { unpackClock } from '../../domain/packed/clock-column.ts';
 import { addTo, type Ledger } from '../../domain/packed/ledger.ts';
@@ -14,40 +15,36 @@ type Facet = 'states' | 'timezones' | 'locales' | 'appVersions' | 'topics' | 'he
 /** Only the commonest values of a facet are reported. */
 const MAX_VALUES = 500;
 
-function add(counts: Map<string, number>, value: string, amount: number): void {
-  if (value) counts.set(value, (counts.get(value) ?? 0) + amount);
-}
-
 /** Sums what many rows change in the totals. Values stay packed until the end, since most rows share theirs. */
 export class TotalsChange {
-  private readonly states: Partial<Record<Platform, Map<string, number>>> = {};
-  private readonly clocks = new Map<string, number>();
-  private readonly locales = new Map<string, number>();
-  private readonly appVersions = new Map<string, number>();
-  private readonly topics = new Map<string, number>();
-
-  /** Those of retired and opted-out subscribers too, since they take the same room. */
-  private readonly heldTopics = new Map<string, number>();
+  private readonly states: Partial<Record<Platform, Counter>> = {};
+  private readonly clocks = new Counter();
+  private readonly locales = new Counter();
+  private readonly appVersions = new Counter();
+  private readonly topics = new Counter();
+  /** Those of retired and opted-out subscribers, which take the same room. */
+  private readonly idleTopics = new Counter();
 
   count(platform: Platform, profile: Profile, amount: number): void {
-    this.states[platform] ??= new Map();
-    const { state, provider } = profile;
-    add(this.states[platform], provider ? `${state} ${provider}` : state, amount);
-    const topics = profile.packedTopics;
-    add(this.heldTopics, topics, amount);
-    if (profile.state !== ACTIVE) return;
-    add(this.clocks, profile.clock, amount);
-    add(this.locales, profile.locale, amount);
-    add(this.appVersions, profile.appVersion, amount);
-    add(this.topics, topics, amount);
+    this.states[platform] ??= new Counter();
+    const { state, clock, locale, appVersion, packedTopics, provider } = profile;
+    this.states[platform].add(provider ? `${state} ${provider}` : state, amount);
+    if (state !== ACTIVE) {
+      this.idleTopics.add(packedTopics, amount);
+      return;
+    }
+    this.clocks.add(clock, amount);
+    this.locales.add(locale, amount);
+    this.appVersions.add(appVersion, amount);
+    this.topics.add(packedTopics, amount);
   }
 
   addTo(transaction: Transaction, app: string, shard: number): Transaction {
-    const write = (facet: Facet, packed: Map<string, number>, unpack = (value: string) => [value]): void => {
-      const counts = new Map<string, number>();
-      for (const [values, amount] of packed) for (const value of unpack(values)) add(counts, value, amount);
+    const write = (facet: Facet, packed: Iterable<[string, number]>, unpack = (value: string) => [value]): void => {
+      const counts = new Counter();
+      for (const [values, amount] of packed) for (const value of unpack(values)) counts.add(value, amount);
       const key = keys.totals(app, shard, facet);
-      const changes = [...counts].filter(([, amount]) => amount !== 0);
+      const changes = [...counts].filter(([value, amount]) => value && amount !== 0);
       for (const [value, amount] of changes) transaction.add('ZINCRBY', key, amount, value);
       if (changes.some(([, amount]) => amount < 0)) transaction.add('ZREMRANGEBYSCORE', key, '-inf', 0);
     };
@@ -58,7 +55,7 @@ export class TotalsChange {
     write('locales', this.locales);
     write('appVersions', this.appVersions);
     write('topics', this.topics, unpackTopics);
-    write('heldTopics', this.heldTopics, unpackTopics);
+    write('heldTopics', [...this.topics, ...this.idleTopics], unpackTopics);
     return transaction;
   }
 }

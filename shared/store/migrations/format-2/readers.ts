@@ -10,7 +10,7 @@ import { keys } from '../../keys.ts';
 import type { Connection } from '../../redis/connect.ts';
 import { Transaction } from '../../redis/transaction.ts';
 import { userMember } from '../../subscribers/indexes.ts';
-import { indexTags } from '../../subscribers/tag-index.ts';
+import { tagIndexer } from '../../subscribers/tag-index.ts';
 import type { Migration, MigrationStep } from '../step.ts';
 
 const OLD_PROFILE_COLUMNS = 9;
@@ -36,10 +36,10 @@ function withoutRestoredTags(address: string, tags: object): string {
 
 async function convertPage(redis: Connection, place: Place, page: number, day: string): Promise<void> {
   const [key, topicsKey] = [keys.profiles(place, page), keys.totals(place.app, place.shard, 'heldTopics')];
-  const tagSlots = new Set<number>();
   const addressesKey = key.replace(':profiles:', ':addresses:');
   const [profiles, addresses] = await Promise.all([redis.hgetall(key), redis.hgetall(addressesKey)]);
   const write = new Transaction();
+  const indexTags = tagIndexer(write, place, page);
   const topics: Ledger = Object.create(null);
   for (const [field, profile] of Object.entries(profiles)) {
     const columns = profile.split('\t');
@@ -48,7 +48,7 @@ async function convertPage(redis: Connection, place: Place, page: number, day: s
     const tags = JSON.parse(profile.slice(tagsStart) || '{}');
     const days = day.repeat(columns[1] === ACTIVE ? 2 : 3);
     write.collect('HSET', key, field, `${profile.slice(0, tagsStart)}${packTags(tags)}\t\t\t${days}`);
-    indexTags(write, place, page, packTags(tags), tagSlots);
+    indexTags(packTags(tags));
     const address = addresses[field];
     if (address && !address.endsWith('\t'))
       write.collect('HSET', addressesKey, field, withoutRestoredTags(address, tags));
