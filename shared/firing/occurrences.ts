@@ -1,6 +1,7 @@
 // Makes a schedule's broadcasts. Each is stored in one step with the note that it was made, so it is made once.
 import type { App } from '../config/config.ts';
-import { reachedNobody } from '../domain/broadcasts/story.ts';
+import type { Origin } from '../domain/broadcasts/broadcast.ts';
+import { idsOf, reachedNobody, reachesMore, type Story } from '../domain/broadcasts/story.ts';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../domain/common/clock.ts';
 import { digest } from '../domain/common/digest.ts';
 import { SalvoError } from '../domain/common/errors.ts';
@@ -8,7 +9,7 @@ import { deliveryAt, sourceAt } from '../domain/schedules/occurrences.ts';
 import { isToCome, type Turn, turnAfter, turnAt } from '../domain/schedules/rhythm.ts';
 import type { Occurrence, Schedule } from '../domain/schedules/schedule.ts';
 import { lastExpiry } from '../domain/time/timing.ts';
-import { readBroadcasts, stageStory } from '../store/broadcasts/broadcasts.ts';
+import { readBroadcasts, readStory, stageStory } from '../store/broadcasts/broadcasts.ts';
 import type { Transaction } from '../store/redis/transaction.ts';
 import type { Firing } from './context.ts';
 import { readZones, storyWith } from './prepare.ts';
@@ -37,6 +38,11 @@ export async function readScheduleZones(context: Firing, app: App): Promise<stri
 const expiryOf = ({ broadcast }: Schedule, occurrence: Occurrence): number =>
   lastExpiry(deliveryAt(broadcast, occurrence));
 
+function remakeOf(story: Story): Origin | undefined {
+  const [head, last] = [story[0], story.at(-1)];
+  return head && last && { kind: 'remake', id: last.id, head: head.id };
+}
+
 /** Adds the occurrence's broadcast to `step` if it can be made now, and gives what has become of the occurrence. */
 async function attempt(
   context: Firing,
@@ -54,7 +60,16 @@ async function attempt(
   // Whether a recalled broadcast reached anyone is known only when its last pushes in flight are on record.
   const recalled = await readBroadcasts(store, app.name, ids);
   if (recalled.some(({ finishedAt }) => !finishedAt)) return { ...occurrence, retryAt: now + RECALL_MS };
-  const stoppedAt = recalled.every(reachedNobody) ? 0 : recalledAt + RECALL_MS;
+  const last = recalled.at(-1);
+  const before = last ? await readStory(store, last) : [];
+  // An editor has sent it on since the recall.
+  if (before.some(reachesMore)) return { ...occurrence, retryAt: undefined };
+  // Once some readers have it, it stays one story, so that a correction reaches them all.
+  const story = before.every(reachedNobody) ? [] : before;
+  const earlier = {
+    recalled: [...new Set([...ids, ...idsOf(story)])],
+    recalledAt: story.length > 0 ? recalledAt + RECALL_MS : 0,
+  };
   const turn = turnAt(timezone, time);
   if (turn.firstAt <= since && !isToCome(schedule, turn, await readScheduleZones(context, app), since)) {
     return { ...occurrence, retryAt: undefined };
@@ -62,9 +77,12 @@ async function attempt(
   const { name, createdAt, updatedBy, authors } = schedule;
   const id = digest('occurrence', app.name, name, String(createdAt), time, timezone, String(schedule.revision));
   try {
-    const proposal = { source: sourceAt(schedule, occurrence, id, stoppedAt), story: [], now };
+    const source = {
+      ...sourceAt(schedule, occurrence, story[0]?.audience.seed ?? id, earlier),
+      origin: remakeOf(story),
+    };
     const own = { id, fingerprint: id, firedBy: `${updatedBy}, by the schedule ${name}`, authors };
-    stageStory(step, store, [], await storyWith(context, app, proposal, own));
+    stageStory(step, store, story, await storyWith(context, app, { source, story, now }, own));
     return { time, timezone, since, ids: [...ids, id] };
   } catch (error) {
     if (!(error instanceof SalvoError)) throw error;

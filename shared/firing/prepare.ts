@@ -4,7 +4,7 @@ import { type Author, followUpAuthors } from '../domain/broadcasts/approval.ts';
 import type { Broadcast } from '../domain/broadcasts/broadcast.ts';
 import type { Source } from '../domain/broadcasts/decision.ts';
 import type { Story } from '../domain/broadcasts/story.ts';
-import { memberOf } from '../domain/broadcasts/story.ts';
+import { isRemake, memberOf } from '../domain/broadcasts/story.ts';
 import { firstDueAt } from '../domain/time/timing.ts';
 import { assertMessage, checkMessage } from '../providers/payloads/check.ts';
 import { resolveSegments } from '../store/audiences/segments.ts';
@@ -76,9 +76,10 @@ export async function storyWith(context: Firing, app: App, { source, story, now 
   const broadcast: Broadcast = {
     ...parts,
     ...own,
-    authors: source.origin
-      ? followUpAuthors(memberOf(story, source.origin.id), source.message, own.authors)
-      : own.authors,
+    authors:
+      source.origin && !isRemake(source)
+        ? followUpAuthors(memberOf(story, source.origin.id), source.message, own.authors)
+        : own.authors,
     app: app.name,
     createdAt: now,
     label: source.label ?? head?.label,

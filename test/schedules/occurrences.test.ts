@@ -315,3 +315,49 @@ test('nodes that look at once make one broadcast, and one that read before a pau
   expect(await late()).toBe(false);
   expect(await history()).toMatchObject([{ sendAt: '2027-01-11T07:00:00.000Z', state: 'cancelled' }]);
 });
+
+/** Tokyo's news reader has the first broadcast, and London's sport reader the one that was made anew. */
+async function remade() {
+  const made = await desk();
+  const { stack, schedules, history, at } = made;
+  await schedules.save('daily', request('local'));
+  await at('10T22:30');
+  await schedules.save('daily', request('local', { audience: { topics: ['sport'] } }));
+  await at('11T07:10');
+  const [remake, first] = await history();
+  const post = (id, verb, body, headers?) => stack.call('POST', `broadcasts/${id}/${verb}`, body, headers);
+  return { ...made, remake, first, post };
+}
+
+test.each([
+  ['received', {}],
+  ['everyone', { 'tokyo sport': 'Fixed', 'york sport': 'Fixed' }],
+])('a correction to %s reaches all who have an occurrence that was made anew', async (to, others) => {
+  const { stack, at, got, remake, first, post } = await remade();
+  const { headers } = await makeKey(stack, 'editor', { topics: ['news', 'sport'] });
+  const { body } = await post(remake.id, 'correct', { to, message: { title: 'Wrong' }, undoSeconds: 30 }, headers);
+  expect((await post(body.id, 'correct', { to, message: { title: 'Fixed' } }, headers)).status).toBe(200);
+  await at('11T12:10');
+  expect(got()).toEqual({ 'tokyo news': 'First,Fixed', 'london sport': 'First,Fixed', ...others });
+  const collapseIds = stack.simulator.arrivals().map(({ headers }) => headers['apns-collapse-id']);
+  expect([...new Set(collapseIds)]).toEqual([first.id]);
+});
+
+test('an occurrence that was made anew is followed up only as a whole, and still takes edits', async () => {
+  const { stack, schedules, at, got, remake, first, post } = await remade();
+  expect(first).toMatchObject({ replacedBy: remake.id, actions: [] });
+  expect(remake.story).toMatchObject([{ kind: 'original' }, { kind: 'remake' }]);
+  expect(await post(first.id, 'resend', {})).toMatchObject({
+    status: 409,
+    body: { detail: expect.stringContaining(remake.id) },
+  });
+  await schedules.save('daily', request('local', { audience: { topics: ['sport'] }, message: { title: 'Second' } }));
+  expect(await stack.status(remake.id)).toMatchObject({ state: 'waiting', message: { title: 'Second' } });
+
+  // A resume must not send the schedule's text beside a correction that is going out.
+  await schedules.pause('daily');
+  await post(remake.id, 'correct', { to: 'everyone', message: { title: 'Fixed' } });
+  await schedules.resume('daily');
+  await at('11T12:10');
+  expect(got()['york sport']).toBe('Fixed');
+});

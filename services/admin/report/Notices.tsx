@@ -9,8 +9,12 @@ import { Notice } from '../ui/Notice.tsx';
 import { inPanelWords } from '../words/errors.ts';
 import { counted } from '../words/format.ts';
 import { platformName } from '../words/names.ts';
-import { ORIGINS } from '../words/story.ts';
+import { KINDS, ORIGINS } from '../words/story.ts';
 import { VERDICTS } from './StateBadge.tsx';
+
+function replacementName({ story, replacedBy }: Status): string {
+  return KINDS[story.find(({ id }) => id === replacedBy)?.kind ?? 'correction'].toLowerCase();
+}
 
 function Result({ status, isUndoLate }: Props): ReactNode {
   const { may } = useScope();
@@ -34,7 +38,8 @@ function Result({ status, isUndoLate }: Props): ReactNode {
   }
   return (
     <Notice tone={VERDICTS[result.verdict][0]}>
-      {inPanelWords(result.summary)} {replacedBy && <Link href={`/history/${replacedBy}`}>See the correction</Link>}
+      {inPanelWords(result.summary)}{' '}
+      {replacedBy && <Link href={`/history/${replacedBy}`}>See the {replacementName(status)}</Link>}
     </Notice>
   );
 }
@@ -71,7 +76,8 @@ export function Notices({ status, isUndoLate }: Props): ReactNode {
         replacedBy &&
         (!result || result.verdict === 'delivered') && (
           <Notice tone="info">
-            This push has a correction. <Link href={`/history/${replacedBy}`}>See the correction</Link>
+            This push has a {replacementName(status)}.{' '}
+            <Link href={`/history/${replacedBy}`}>See the {replacementName(status)}</Link>
           </Notice>
         )
       )}

@@ -3,7 +3,7 @@ import type { App } from '../../../shared/config/config.ts';
 import type { Broadcast } from '../../../shared/domain/broadcasts/broadcast.ts';
 import { totalOf } from '../../../shared/domain/broadcasts/broadcast.ts';
 import { isRunning } from '../../../shared/domain/broadcasts/phase.ts';
-import { after, type Story } from '../../../shared/domain/broadcasts/story.ts';
+import { after, reachesMore, type Story, withMember } from '../../../shared/domain/broadcasts/story.ts';
 import { isSame } from '../../../shared/domain/common/values.ts';
 import { countsOf } from '../../../shared/domain/packed/ledger.ts';
 import { hasSamePlans, isStillWanted } from '../../../shared/domain/schedules/occurrences.ts';
@@ -16,9 +16,6 @@ import type { Transaction } from '../../../shared/store/redis/transaction.ts';
 import { basisIn } from '../broadcasts/basis.ts';
 import { edited } from '../broadcasts/edit.ts';
 import type { Context } from '../context.ts';
-
-/** A correction to those who have the push reaches nobody new, so it goes on. */
-const reachesMore = (member: Broadcast): boolean => isRunning(member) && member.origin?.to !== 'received';
 
 function stopped(story: Story, now: number): Story {
   return story.filter(reachesMore).reduce((changed, { id }) => after(changed, id, 'cancel', now), story);
@@ -35,7 +32,12 @@ export async function followChange(
   const { store } = context;
   const now = store.clock.now();
 
-  async function withNewContent(schedule: Schedule, occurrence: Occurrence, head: Broadcast): Promise<Occurrence> {
+  async function withNewContent(
+    schedule: Schedule,
+    occurrence: Occurrence,
+    story: Story,
+    head: Broadcast,
+  ): Promise<Occurrence> {
     const { broadcast, name, updatedBy: firedBy, authors } = schedule;
     if (hasSamePlans(before.broadcast, broadcast)) {
       const changes = {
@@ -43,14 +45,14 @@ export async function followChange(
         ...(before.broadcast.label !== broadcast.label && { label: broadcast.label ?? name }),
       };
       if (Object.keys(changes).length === 0) return occurrence;
-      const rewritten = await edited(context, app, basisIn(context, [head], head.id), changes, { firedBy, authors });
-      stageStory(step, store, [head], await admit(store, app, [rewritten], head.id));
+      const rewritten = await edited(context, app, basisIn(context, story, head.id), changes, { firedBy, authors });
+      stageStory(step, store, story, await admit(store, app, withMember(story, rewritten), head.id));
       return occurrence;
     }
     const { sent } = countsOf(totalOf(await readLedgers(store, head)));
     const turn = turnAt(occurrence.timezone, occurrence.time);
     if (sent > 0 && !isToCome(schedule, turn, await readScheduleZones(context, app), now)) return occurrence;
-    stageStory(step, store, [head], stopped([head], now));
+    stageStory(step, store, story, stopped(story, now));
     return { ...occurrence, recalledAt: now, retryAt: now };
   }
 
@@ -63,8 +65,9 @@ export async function followChange(
     }
     if (occurrence.retryAt !== undefined) return { ...occurrence, retryAt: now };
     // One that has a correction or a winner is in an editor's hands.
-    if (!head || !isRunning(head) || story.length > 1 || isSame(before.broadcast, next.broadcast)) return occurrence;
-    return withNewContent(next, occurrence, head);
+    if (!head || !isRunning(head) || story.at(-1)?.id !== head.id || isSame(before.broadcast, next.broadcast))
+      return occurrence;
+    return withNewContent(next, occurrence, story, head);
   }
 
   const heads = await readBroadcasts(

@@ -17,7 +17,8 @@ export type CorrectionScope = (typeof CORRECTION_SCOPES)[number];
 
 /** How a broadcast came from an earlier one of its story. */
 export interface Origin {
-  kind: (typeof FOLLOW_UPS)[number];
+  /** A `remake` is an occurrence that a change of its schedule made anew, after some readers had got it. */
+  kind: (typeof FOLLOW_UPS)[number] | 'remake';
   id: string;
   /** The story's original, which lists all that followed it. */
   head: string;

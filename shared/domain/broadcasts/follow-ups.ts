@@ -1,6 +1,8 @@
 // Derives a correction, a winner or a resend from a story, and says when one is refused.
 import { stringify } from 'safe-stable-stringify';
+import type { Filter } from '../audiences/audience.ts';
 import { invalidField, SalvoError } from '../common/errors.ts';
+import { isSame } from '../common/values.ts';
 import {
   contentOf,
   DEFAULT_VARIANT,
@@ -18,8 +20,10 @@ import { hasStarted, isRunning, PHASES } from './phase.ts';
 import type { TimingRequest } from './requests.ts';
 import {
   correctedAudience,
+  formerMembers,
   idsOf,
   inherited,
+  isRemake,
   isUndone,
   memberOf,
   membersAfter,
@@ -63,7 +67,8 @@ export const LIVE_REFUSAL = 'This broadcast belongs to a live event. Update or e
 function storyRefusal({ story, target }: Basis): string | undefined {
   if (target.audience.devices) return 'A test send cannot be followed up. Send another.';
   if (target.live) return LIVE_REFUSAL;
-  if (story.length >= MAX_STORY_LENGTH) return `A story has at most ${MAX_STORY_LENGTH} broadcasts. Fire a new one.`;
+  if (story.filter((member) => !isRemake(member)).length >= MAX_STORY_LENGTH)
+    return `A story has at most ${MAX_STORY_LENGTH} broadcasts. Fire a new one.`;
   return replacedRefusal(story, target);
 }
 
@@ -138,6 +143,18 @@ function untouchedVariants({ story, target }: Basis, message: Message): string[]
   return names.every(isUntouched) ? [] : names.filter(isUntouched);
 }
 
+/** The target's filter, widened to those who got the story under the earlier audiences of its schedule. */
+function withFormerReaders({ story, target, outcomesFrom }: Basis): Filter {
+  const [former, { filter }] = [formerMembers(story), target.audience];
+  const remake = story[former.length] as Broadcast;
+  // A correction of the remake has them already, and passes them on.
+  if (isSame(filter, {}) || replacementOf(story, remake)) return filter;
+  const readers = former
+    .filter((one) => !reachedNobody(one) && hasOutcomes(one, outcomesFrom) && !isSame(one.audience.filter, filter))
+    .map(({ id, audience }) => ({ received: id, ...(!isSame(audience.filter, {}) && { all: [audience.filter] }) }));
+  return readers.length > 0 ? { any: [filter, ...readers] } : filter;
+}
+
 export function correctionOf(basis: Basis, to: CorrectionScope, text: Message, timing: TimingRequest): FollowUp {
   refuse(correctionRefusal(basis, to));
   const { story, target, now } = basis;
@@ -145,7 +162,8 @@ export function correctionOf(basis: Basis, to: CorrectionScope, text: Message, t
   const variants = to === 'waiting' ? [] : untouchedVariants(basis, message);
   const except = variants.length > 0 ? { group: 'received' as const, ids: [], variants } : undefined;
   const origin = { ...originOf(basis, 'correction'), to };
-  const audience = correctedAudience(story, { audience: { ...target.audience, except }, origin, createdAt: now }, []);
+  const whole = { ...target.audience, filter: withFormerReaders(basis), except };
+  const audience = correctedAudience(story, { audience: whole, origin, createdAt: now }, []);
   return { audience, delivery: deliveryOf(timing, now, target.delivery), message, origin };
 }
 

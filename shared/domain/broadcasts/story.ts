@@ -1,5 +1,5 @@
-// A story is an original with its corrections, winners and resends. They share a collapse id, so a phone shows one
-// of them, and each correction takes the place of all that came before it.
+// A story is an original with its corrections, winners, resends and remakes. They share a collapse id, so a phone
+// shows one of them, and each correction takes the place of all that came before it.
 import { partsOf } from '../audiences/audience.ts';
 import { earlierIdsOf, type Selection } from '../audiences/selection.ts';
 import { countsOf } from '../packed/ledger.ts';
@@ -26,6 +26,7 @@ export function membersAfter(story: Story, { id }: Broadcast): Story {
 }
 
 const isCorrection = ({ origin }: Broadcast): boolean => origin?.kind === 'correction';
+export const isRemake = ({ origin }: Pick<Broadcast, 'origin'>): boolean => origin?.kind === 'remake';
 
 /** The sender cancelled it before it started, so it counts for nothing. */
 export function isUndone({ phase, stoppedBy }: Broadcast): boolean {
@@ -36,16 +37,29 @@ export function reachedNobody({ finishedAt, summary = {} }: Broadcast): boolean 
   return finishedAt !== undefined && countsOf(totalOf(summary)).sent === 0;
 }
 
-/** The newest correction after a broadcast that was not undone. */
+/** A correction to those who have the push reaches nobody new. */
+export const reachesMore = (member: Broadcast): boolean => isRunning(member) && member.origin?.to !== 'received';
+
+/** All before the newest remake that was not undone. They were for the schedule's earlier audiences. */
+export function formerMembers(story: Story): Story {
+  const remake = story.findLast((member) => isRemake(member) && !isUndone(member));
+  return remake ? membersBefore(story, remake) : [];
+}
+
+/** The newest correction or remake after a broadcast that was not undone. */
 export function replacementOf(story: Story, broadcast: Broadcast): Broadcast | undefined {
-  return membersAfter(story, broadcast).findLast((member) => isCorrection(member) && !isUndone(member));
+  return membersAfter(story, broadcast).findLast(
+    (member) => (isCorrection(member) || isRemake(member)) && !isUndone(member),
+  );
 }
 
 /** The story's newest winner, unless the sender cancelled it before any push left. */
 export function winnerOf(story: Story): Broadcast | undefined {
   const givesWay = (winner: Broadcast): boolean =>
     winner.phase !== 'done' && !winner.stoppedBy && reachedNobody(winner);
-  return story.findLast((member) => member.origin?.kind === 'winner' && !givesWay(member));
+  return story
+    .slice(formerMembers(story).length)
+    .findLast((member) => member.origin?.kind === 'winner' && !givesWay(member));
 }
 
 /** What a follow-up keeps of the audience that it is made from. */
@@ -78,10 +92,12 @@ export function correctedAudience(
     received: { group: 'received', ids: idsOf(started) },
     waiting: { group: 'cancelled', ids: idsOf(stopped) },
   } satisfies Record<string, Selection['only']>;
+  const former = idsOf(formerMembers(before).filter(hasStarted));
   const hasDates = partsOf(audience.filter).some(({ lastSeen, firstSeen }) => lastSeen || firstSeen);
   return {
     ...inherited(audience),
     slice: testPercent && variant === undefined ? { from: 0, to: testPercent } : undefined,
+    also: former.length > 0 ? { group: 'received', ids: former } : undefined,
     winner: variant === undefined ? undefined : { variant, group: 'received', ids: winners },
     reached: hasDates ? scopes.received : undefined,
     only: scopes[origin?.to ?? 'everyone'],

@@ -1,5 +1,5 @@
 import { filterOf } from '../audiences/audience.ts';
-import { testGroup } from '../audiences/selection.ts';
+import { type Selection, testGroup } from '../audiences/selection.ts';
 import type { Source } from '../broadcasts/decision.ts';
 import { iso } from '../common/clock.ts';
 import { isSame } from '../common/values.ts';
@@ -28,7 +28,7 @@ export function sourceAt(
   { broadcast, name }: Schedule,
   occurrence: Occurrence,
   seed: string,
-  recalledAt: number,
+  earlier: NonNullable<Selection['occurrence']>,
 ): Source & { label: string } {
   const { audience, testPercent, message, label = name } = broadcast;
   return {
@@ -36,7 +36,7 @@ export function sourceAt(
       filter: filterOf(audience),
       seed,
       ...testGroup(testPercent),
-      occurrence: { recalled: occurrence.ids, recalledAt },
+      occurrence: earlier,
     },
     delivery: deliveryAt(broadcast, occurrence),
     message,
