@@ -62,6 +62,7 @@ export const keys = {
   auditSalt: controlKey('audit-salt'),
   hasUsers: (app: string): string => controlKey('has-users', app),
   hasErasures: (app: string): string => controlKey('has-erasures', app),
+  unsweptErasures: controlKey('unswept-erasures'),
   withdrawn: (app: string): string => controlKey('withdrawn', app),
   unread: (app: string, day: number): string => controlKey('unread', app, day),
   purge: (app: string): string => controlKey('purge', app),

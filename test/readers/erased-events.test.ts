@@ -1,11 +1,13 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { keys } from '../../shared/store/keys.ts';
 import { Transaction } from '../../shared/store/redis/transaction.ts';
+import { sweepCalls } from '../../shared/store/subscribers/erase-events.ts';
 import { addToOutbox } from '../../shared/store/subscribers/outbox.ts';
-import { webhookLane } from '../../shared/store/tubes/jobs.ts';
+import { jobOf, webhookLane } from '../../shared/store/tubes/jobs.ts';
+import { put } from '../../shared/store/tubes/tubes.ts';
 import { phones, useStack } from '../support/stack.ts';
 
 const [ERASED, KEPT] = ['to-erase "x"', 'to-keep'];
@@ -18,15 +20,33 @@ test('erasure takes the id out of the outbox', async () => {
   addToOutbox(step, 'news', 0, { kind: 'event', type: 'subscriber.signedOut', data: events[0] });
   addToOutbox(step, 'news', 0, { kind: 'merge', change: { kind: 'register', fields: events[0] } });
   addToOutbox(step, 'other', 0, { kind: 'event', type: 'subscriber.signedOut', data: events[0] });
+  for (let more = 0; more < 1000; more++) addToOutbox(step, 'news', 0, { kind: 'event', data: {} });
   await step.commit(store.redis, 'new-work');
   await call('DELETE', `users/${encodeURIComponent(ERASED)}`);
-  const entries = (await store.redis.lrange(keys.outbox(0), 0, -1)).map((text) => JSON.parse(text));
+  const entries = (await store.redis.lrange(keys.outbox(0), 0, 3)).map((text) => JSON.parse(text));
   expect(entries.map(({ data, change }) => data ?? change.fields)).toEqual([
     { events: [{ userId: null }, { userId: KEPT }] },
     { userId: null },
     {},
     { userId: ERASED },
   ]);
+});
+
+test('a backlog of webhook calls is read once for many erasures', async () => {
+  const { store, call } = await useStack({ workers: 0 });
+  const [lane, now] = [webhookLane('news'), store.clock.now()];
+  const callOf = (userId, at) =>
+    jobOf([{ body: JSON.stringify({ data: { events: [{ userId, at: new Date(at).toISOString() }] } }) }]);
+  const jobs = [...Array.from({ length: 100 }, (_unused, at) => callOf(`u${at}`, now)), callOf('u1', now + 3_600_000)];
+  await put(store, lane, [{ jobs }], 'new-work');
+  const reads = vi.spyOn(store.redis, 'hscanStream');
+  for (const userId of ['u1', 'u2', 'u3']) await call('DELETE', `users/${userId}`);
+  await sweepCalls(store);
+  await sweepCalls(store);
+  expect(reads).toHaveBeenCalledOnce();
+  const left = (await store.redis.hvals(keys.jobs(lane))).flatMap((text) => text.match(/\bu\d+/) ?? []);
+  // The last call is of a user who has come back.
+  expect([left.length, left.filter((userId) => /^u[0-3]$/.test(userId)).sort()]).toEqual([98, ['u0', 'u1']]);
 });
 
 test.each(['waits', 'is under way'])('erasure takes the id out of a webhook call that %s', async (moment) => {

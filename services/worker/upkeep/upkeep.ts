@@ -1,6 +1,7 @@
 // Work that no request waits for. One node does it; were two to, nothing would happen twice.
 
 import { finishMerge } from '../../../shared/store/subscribers/change.ts';
+import { sweepCalls } from '../../../shared/store/subscribers/erase-events.ts';
 import { drainOutbox, type OutboxEntry } from '../../../shared/store/subscribers/outbox.ts';
 import type { LiveEvents } from '../live/live-events.ts';
 import { sweepStrayChannels } from '../live/strays.ts';
@@ -12,7 +13,7 @@ import { keepStats } from './stats.ts';
 
 const CHECK_MS = 500;
 const STATS_MS = 30_000;
-const [LIVE_MS, STRAYS_MS] = [100, 5000];
+const [LIVE_MS, SWEEP_MS] = [100, 5000];
 
 function follow(node: WorkerNode, entry: OutboxEntry): Promise<void> {
   if (entry.kind === 'merge') return finishMerge(node.store, entry.app, entry.change);
@@ -44,7 +45,8 @@ export function startUpkeep(node: WorkerNode, live: LiveEvents): () => void {
     repeat(node, 'the purge', CHECK_MS, dailyPurge(node)),
     repeat(node, 'schedules', CHECK_MS, () => stepDueSchedules(node)),
     repeat(node, 'live events', LIVE_MS, () => live.stepDue()),
-    repeat(node, 'deleting stray channels', STRAYS_MS, () => sweepStrayChannels(node)),
+    repeat(node, 'deleting stray channels', SWEEP_MS, () => sweepStrayChannels(node)),
+    repeat(node, 'erasing users from webhook calls', SWEEP_MS, () => sweepCalls(store)),
   ];
   return () => timers.forEach(clearInterval);
 }

@@ -1,4 +1,5 @@
-// Takes an erased user's id out of the events that have yet to reach a webhook.
+// Takes erased users' ids out of the events that have yet to reach a webhook.
+import { groupBy } from '../../domain/common/values.ts';
 import { userKey } from '../../domain/readers/record.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
@@ -7,76 +8,107 @@ import { itemsOf, type Job, packItems, webhookLane } from '../tubes/jobs.ts';
 import { readUsers } from './attributes.ts';
 import type { OutboxEntry } from './outbox.ts';
 
-const JOBS_PER_READ = 200;
+const ENTRIES_PER_READ = 1000;
+/** Each may hold 1,000 events. */
+const CALLS_PER_READ = 20;
 
 interface Event {
   userId?: string | null;
   at?: string;
 }
 type EventData = Event & { events?: Event[] };
+interface Body {
+  timestamp: string;
+  data: EventData;
+}
+
+/** When each user was erased, by `userKey`. */
+type Erasures = Map<string, number>;
 
 const eventsIn = (data: EventData): Event[] => data.events ?? [data];
 
-function forget(data: EventData, userId: string): void {
-  for (const event of eventsIn(data)) if (event.userId === userId) event.userId = null;
+async function readErasures(db: Database, app: string, owners: string[]): Promise<Erasures> {
+  const users = await readUsers(db, app, owners);
+  return new Map(owners.map((owner, position) => [owner, users[position]?.erasedAt ?? 0]));
 }
 
-async function eraseInOutbox(db: Database, app: string, shard: number, userId: string): Promise<void> {
-  const [key, step] = [keys.outbox(shard), new Transaction()];
-  for (const text of await db.redis.lrange(key, 0, -1)) {
-    if (!text.includes(JSON.stringify(userId))) continue;
-    const entry: OutboxEntry = JSON.parse(text);
-    if (entry.app !== app) continue;
-    if (entry.kind !== 'merge') forget(entry.data, userId);
-    // A null would sign out whoever has the device now.
-    else if ('fields' in entry.change && entry.change.fields.userId === userId) delete entry.change.fields.userId;
-    const erased = JSON.stringify(entry);
-    // Neither command does anything if a worker has removed the entry meanwhile.
-    if (erased !== text) step.add('LINSERT', key, 'BEFORE', text, erased).add('LREM', key, 1, text);
+function without(erasures: Erasures, body: Body): string {
+  for (const event of eventsIn(body.data)) {
+    const erasedAt = event.userId && erasures.get(userKey(event.userId));
+    if (erasedAt && erasedAt >= Date.parse(event.at ?? body.timestamp)) event.userId = null;
   }
-  await step.commit(db.redis, 'running-work');
+  return JSON.stringify(body);
 }
 
-async function eraseInCalls(db: Database, app: string, userId: string): Promise<void> {
-  const key = keys.jobs(webhookLane(app));
-  for await (const pairs of db.redis.hscanStream(key, { count: JOBS_PER_READ })) {
+function entryWithout(userId: string, app: string, text: string): string {
+  const entry: OutboxEntry = JSON.parse(text);
+  if (entry.app !== app) return text;
+  if (entry.kind !== 'merge') {
+    for (const event of eventsIn(entry.data)) if (event.userId === userId) event.userId = null;
+  } else if ('fields' in entry.change && entry.change.fields.userId === userId) {
+    // A null would sign out whoever has the device now.
+    delete entry.change.fields.userId;
+  }
+  return JSON.stringify(entry);
+}
+
+/** An outbox is long only while no worker runs. It is read from its end, because workers remove from its start. */
+async function eraseInOutbox(db: Database, app: string, shard: number, userId: string): Promise<void> {
+  const [key, quoted] = [keys.outbox(shard), JSON.stringify(userId)];
+  for (let last = -1; ; last -= ENTRIES_PER_READ) {
+    const [texts, step] = [await db.redis.lrange(key, last - ENTRIES_PER_READ + 1, last), new Transaction()];
+    for (const text of texts) {
+      const erased = text.includes(quoted) ? entryWithout(userId, app, text) : text;
+      // Neither command does anything if a worker has removed the entry meanwhile.
+      if (erased !== text) step.add('LINSERT', key, 'BEFORE', text, erased).add('LREM', key, 1, text);
+    }
+    await step.commit(db.redis, 'running-work');
+    if (texts.length < ENTRIES_PER_READ) return;
+  }
+}
+
+async function eraseInCalls(db: Database, app: string, owners: string[]): Promise<void> {
+  const [key, erasures] = [keys.jobs(webhookLane(app)), await readErasures(db, app, owners)];
+  for await (const pairs of db.redis.hscanStream(key, { count: CALLS_PER_READ })) {
     for (let at = 0; at < pairs.length; at += 2) {
       const [id, text] = [pairs[at], pairs[at + 1]];
       const job: Job = JSON.parse(text);
       const calls = itemsOf<{ body: string }>(job);
-      if (!calls.some(({ body }) => body.includes(JSON.stringify(userId)))) continue;
-      for (const call of calls) {
-        const body = JSON.parse(call.body);
-        forget(body.data, userId);
-        call.body = JSON.stringify(body);
-      }
-      const erased = JSON.stringify({ ...job, items: packItems(calls) });
+      const erased = calls.map((call) => ({ ...call, body: without(erasures, JSON.parse(call.body)) }));
+      if (erased.every(({ body }, position) => body === calls[position]?.body)) continue;
       await new Transaction()
         .expect('HGET', key, id, text)
-        .add('HSET', key, id, erased)
+        .add('HSET', key, id, JSON.stringify({ ...job, items: packItems(erased) }))
         .commit(db.redis, 'running-work');
     }
   }
 }
 
-/** The outbox goes first, since its entries become calls. What a worker holds just now is left to `withoutErased`. */
+/**
+ * The outbox goes first, since its entries become calls. A receiver that is down can leave a day's calls waiting, and
+ * those are left to `sweepCalls`. Meanwhile `withoutErased` keeps the id from going out.
+ */
 export async function eraseFromEvents(db: Database, app: string, userId: string): Promise<void> {
   await Promise.all(db.shards.map((shard) => eraseInOutbox(db, app, shard, userId)));
-  await eraseInCalls(db, app, userId);
+  const [owner, waiting] = [userKey(userId), await db.redis.hlen(keys.jobs(webhookLane(app)))];
+  if (waiting > CALLS_PER_READ) {
+    await new Transaction().add('SADD', keys.unsweptErasures, `${owner}:${app}`).commit(db.redis, 'running-work');
+  } else if (waiting > 0) await eraseInCalls(db, app, [owner]);
+}
+
+/** Reads each app's waiting calls once, for all the erasures since the last sweep. */
+export async function sweepCalls(db: Database): Promise<void> {
+  const unswept = await db.redis.smembers(keys.unsweptErasures);
+  for (const [app, members] of groupBy(unswept, (member) => member.split(':')[1] as string)) {
+    const owners = members.map((member) => member.split(':')[0] as string);
+    await eraseInCalls(db, app, owners);
+    await db.redis.srem(keys.unsweptErasures, members);
+  }
 }
 
 /** A call's body without the ids of users who were erased after their event. */
 export async function withoutErased(db: Database, app: string, text: string): Promise<string> {
-  const body: { timestamp: string; data: EventData } = JSON.parse(text);
-  const named = eventsIn(body.data).filter(({ userId }) => userId);
-  if (named.length === 0) return text;
-  const users = await readUsers(
-    db,
-    app,
-    named.map(({ userId }) => userKey(userId as string)),
-  );
-  for (const [position, event] of named.entries()) {
-    if ((users[position]?.erasedAt ?? 0) >= Date.parse(event.at ?? body.timestamp)) event.userId = null;
-  }
-  return JSON.stringify(body);
+  const body: Body = JSON.parse(text);
+  const owners = eventsIn(body.data).flatMap(({ userId }) => (userId ? userKey(userId) : []));
+  return owners.length > 0 ? without(await readErasures(db, app, owners), body) : text;
 }
