@@ -7,6 +7,7 @@ import { mergeTags, requireFit, tagsFit } from '../packed/tags.ts';
 import {
   ACTIVE,
   ALL_TAGS_CLEARED_BIT,
+  bitOf,
   blankRecord,
   DEAD,
   FIELDS,
@@ -91,10 +92,10 @@ function see(record: SubscriberRecord, firstDay: number, lastDay: number): void 
 }
 
 function update(record: SubscriberRecord, fields: Settings): void {
-  FIELDS.forEach((name, position) => {
+  FIELDS.forEach((name) => {
     if (fields[name] === undefined) return;
     setField(record, name, fields[name]);
-    record.registeredFields |= 1 << position;
+    record.registeredFields |= bitOf(name);
   });
   const { topics, addTopics, removeTopics, tags, optedOut } = fields;
   if (topics !== undefined || addTopics || removeTopics) {
@@ -122,8 +123,8 @@ const tagChanges = (record: SubscriberRecord, { tags }: Settings): [string, TagV
 
 /** Takes away a registration's hold on all that `fields` name. */
 function release(record: SubscriberRecord, fields: Settings): void {
-  FIELDS.forEach((name, position) => {
-    if (fields[name] !== undefined) record.registeredFields &= ~(1 << position);
+  FIELDS.forEach((name) => {
+    if (fields[name] !== undefined) record.registeredFields &= ~bitOf(name);
   });
   const topics = new Set([...(fields.addTopics ?? []), ...(fields.removeTopics ?? [])]);
   record.ownTopics = fields.topics === undefined ? record.ownTopics.filter((topic) => !topics.has(topic)) : [];
@@ -165,9 +166,9 @@ function dayIn(date: string | null | undefined, now: number): number {
 }
 
 function importSettings(record: SubscriberRecord, fields: Settings, now: number, leftAlone: string[]): void {
-  FIELDS.forEach((name, position) => {
+  FIELDS.forEach((name) => {
     if (fields[name] === undefined) return;
-    if (!(record.registeredFields & (1 << position))) setField(record, name, fields[name]);
+    if (!(record.registeredFields & bitOf(name))) setField(record, name, fields[name]);
     else if (JSON.stringify(record[name] ?? null) !== JSON.stringify(fields[name])) leftAlone.push(name);
   });
   if (fields.topics !== undefined || fields.addTopics || fields.removeTopics) importTopics(record, fields, leftAlone);
@@ -187,8 +188,8 @@ function unsubscribe(record: SubscriberRecord, now: number): void {
 
 /** Lays a phone's newer row over its older one. */
 function absorb(record: SubscriberRecord, newer: SubscriberRecord): void {
-  FIELDS.forEach((name, position) => {
-    const bit = 1 << position;
+  FIELDS.forEach((name) => {
+    const bit = bitOf(name);
     if (newer.registeredFields & bit || (newer[name] !== undefined && !(record.registeredFields & bit))) {
       setField(record, name, newer[name]);
     }

@@ -48,16 +48,31 @@ export function stateOf(ofToken: string, optedOut: boolean): string {
   return optedOut ? OPTED_OUT + ofToken : ofToken;
 }
 
-/** The fields that are set whole. The order is stored, as the first bits of `registeredFields`. */
+/** The fields that are set whole. */
 export const FIELDS = ['keys', 'userId', 'timezone', 'quietHours', 'locale', 'appVersion', 'screen'] as const;
+
+/** The bits of `registeredFields`, lowest first. The order is stored, so a new name goes at the end. */
+const BITS = [
+  'keys',
+  'userId',
+  'timezone',
+  'quietHours',
+  'locale',
+  'appVersion',
+  'screen',
+  'topicList',
+  'tags',
+  'allTagsCleared',
+] as const;
+export const bitOf = (name: (typeof BITS)[number]): number => 1 << BITS.indexOf(name);
 /** A registration has signed a user in or out. */
-export const USER_ID_BIT = 1 << FIELDS.indexOf('userId');
+export const USER_ID_BIT = bitOf('userId');
 /** A registration has given the whole list of topics. */
-export const TOPIC_LIST_BIT = 0x80;
+export const TOPIC_LIST_BIT = bitOf('topicList');
 /** A registration has set or cleared some tag. */
-export const TAGS_BIT = 0x100;
+export const TAGS_BIT = bitOf('tags');
 /** A registration has cleared all tags. */
-export const ALL_TAGS_CLEARED_BIT = 0x200;
+export const ALL_TAGS_CLEARED_BIT = bitOf('allTagsCleared');
 
 export interface SubscriberRecord
   extends Pick<Subscriber, 'platform' | 'token' | (typeof FIELDS)[number] | 'topics' | 'tags' | 'liveStartToken'> {
