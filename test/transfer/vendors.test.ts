@@ -226,7 +226,7 @@ test.each([
   expect(stored?.tags).toEqual({ team: 't1', level: 3 });
 });
 
-test("another app's devices are skipped where Salvo can tell, and named where it cannot", async () => {
+test("another app's devices are skipped where Salvo can tell, and the file is refused where it cannot", async () => {
   const own = await useStack({ workers: 0 });
   const row = (deviceToken: string, appIdentifier: string) => ({
     objectId: 'x',
@@ -245,9 +245,17 @@ test("another app's devices are skipped where Salvo can tell, and named where it
     { push_tokens: [push('News', 'iOS', 'aa'), push('Games', 'iOS', 'bb'), push('N', 'Android', 'c')] },
   ]);
   const app = freshApp();
-  expect((await app.importSubscribers(users, { dryRun: true })).warnings).toMatchObject([
-    { message: expect.stringContaining('ios devices of several apps, and all are imported: "News" (1), "Games" (1)') },
-  ]);
+  for (const dryRun of [true, false]) {
+    await expect(app.importSubscribers(users, { dryRun })).rejects.toThrow(
+      /several apps: "News" \(1\), "Games" \(1\) on ios, and "N" \(1\) on android\. .* Nothing was imported/,
+    );
+  }
+  const android = (count: number, name: string) =>
+    Array.from({ length: count }, (_unused, at) => ({ push_tokens: [push(name, 'Android', `${name}${at}`)] }));
+  const stagingFirst = ndjson([...android(4000, 'Staging'), ...android(600, 'News'), ...android(1, 'NEWS')]);
+  await expect(app.importSubscribers(stagingFirst)).rejects.toThrow('"Staging" (4000), "News" (601) on android');
+  expect(await app.all()).toEqual([]);
+  expect(await freshApp().importSubscribers(ndjson(android(1100, 'News')))).toMatchObject({ created: 1100 });
   expect(await app.importSubscribers(users, { fromApp: ['news', 'N'] })).toMatchObject({
     skippedByReason: { 'another app': 1 },
     warnings: [],

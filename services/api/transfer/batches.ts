@@ -11,6 +11,8 @@ const BATCH_ROWS = 500;
 /** Its command then fits a socket's buffer, so Redis gets all of it while this process is busy with the next. */
 const BATCH_CHARACTERS = 140_000;
 const BATCHES_IN_FLIGHT = 6;
+/** A file that may yet be refused is read this far before any of it is stored. */
+const BATCHES_HELD = 100;
 
 /** What becomes of one device or user: changes to the store, a reason to skip it, or both. */
 export interface Verdict<Change> {
@@ -29,6 +31,10 @@ export interface Importer<Change, Result> {
   write(changes: Change[], mustWait: boolean): Promise<Result[]>;
   /** Called in the file's order, for each verdict that has changes. */
   count(place: Place, verdict: Verdict<Change>, result: Result): void;
+  /** Whether a later row could show that those so far should not be stored. */
+  mayRefuse?(): boolean;
+  /** Why no more is to be stored. The rest is still judged, so that this can speak of the whole file. */
+  refusal?(): SalvoError | undefined;
 }
 
 interface Batch<Change> {
@@ -50,6 +56,8 @@ export class Batches<Change, Result> {
   private readonly assertMayWrite: () => Promise<void>;
   private readonly inFlight: { batch: Batch<Change>; results: Promise<Result[]> }[] = [];
   private batch: Batch<Change> = { entries: [], changes: [], size: 0, mustWait: false };
+  private readonly held: Batch<Change>[] = [];
+  private batchesRead = 0;
   private readLine = 0;
   /** Everything up to here is stored and counted. */
   private doneLine = 0;
@@ -65,16 +73,20 @@ export class Batches<Change, Result> {
       for await (const some of this.toTheEnd(rows)) {
         for (const row of some) {
           this.readLine = row.line;
-          for (const verdict of this.verdictsOn(row)) if (this.add(row, verdict)) await this.send();
+          for (const verdict of this.verdictsOn(row)) if (this.add(row, verdict)) await this.close(false);
           // A row full of faults costs far more than its size shows.
           if (isTurnOver()) await giveWay();
         }
       }
-      await this.send();
+      await this.close(true);
       await this.countDownTo(0);
     } catch (error) {
       throw this.withProgress(error);
     }
+    const refusal = this.importer.refusal?.();
+    if (!refusal) return;
+    const isUntouched = this.doneLine === 0 || this.tally.report.dryRun;
+    throw new SalvoError(refusal.code, `${refusal.message} ${isUntouched ? 'Nothing was imported.' : this.progress()}`);
   }
 
   /** A file that breaks off ends with a faulty row. */
@@ -108,9 +120,16 @@ export class Batches<Change, Result> {
     return batch.entries.length >= BATCH_ROWS || batch.size >= BATCH_CHARACTERS;
   }
 
-  private async send(): Promise<void> {
-    const { batch } = this;
+  private async close(isLast: boolean): Promise<void> {
+    const { importer, held } = this;
+    held.push(this.batch);
     this.batch = { entries: [], changes: [], size: 0, mustWait: false };
+    if (importer.refusal?.()) held.length = 0;
+    if (++this.batchesRead < BATCHES_HELD && !isLast && importer.mayRefuse?.()) return;
+    for (const batch of held.splice(0)) await this.send(batch);
+  }
+
+  private async send(batch: Batch<Change>): Promise<void> {
     await this.countDownTo(batch.mustWait ? 0 : BATCHES_IN_FLIGHT - 1);
     await this.assertMayWrite().catch(async (error) => {
       // What is in flight gets stored, so the error must count it.
@@ -137,15 +156,18 @@ export class Batches<Change, Result> {
     }
   }
 
+  private progress(): string {
+    const { created, updated, skipped } = this.tally.report;
+    return `The import stopped after line ${this.doneLine}, with ${created} created, ${updated} updated and ${skipped} skipped.`;
+  }
+
   private withProgress(error: unknown): unknown {
     const fault = error instanceof SalvoError ? error : explainRedisFault(error);
     if (!fault) return error;
-    const { created, updated, skipped } = this.tally.report;
     const cause = fault !== error && fault.code === 'unavailable' ? 'Redis is not answering.' : fault.message;
     return new SalvoError(
       fault.code,
-      `${cause} The import stopped after line ${this.doneLine}, with ${created} created, ${updated} updated ` +
-        `and ${skipped} skipped. Run it again with the same file: nothing is stored twice.`,
+      `${cause} ${this.progress()} Run it again with the same file: nothing is stored twice.`,
     );
   }
 }

@@ -5,7 +5,7 @@ import { Batches, type Importer } from './batches.ts';
 import { parseColumnMap } from './formats/column-map.ts';
 import type { FileKind } from './formats/format.ts';
 import { BrokenFile } from './read/row.ts';
-import { textOf } from './read/text.ts';
+import { decodeUpload } from './read/text.ts';
 import { openSource, type Source } from './source.ts';
 import { Tally } from './tally.ts';
 
@@ -21,10 +21,10 @@ export interface Upload {
 export async function runImport<Item, Change, Result>(
   { bytes, options, assertMayWrite, onEnd }: Upload,
   kind: FileKind<Item>,
-  importerFor: (source: Source<Item>, tally: Tally) => Importer<Change, Result> & { finish?(): void },
+  importerFor: (source: Source<Item>, tally: Tally) => Importer<Change, Result>,
 ): Promise<Tally> {
   const map = parseColumnMap(options.map, kind.fields);
-  const text = textOf(bytes, options.encoding);
+  const text = decodeUpload(bytes, options.encoding);
   try {
     const source = await openSource(text, kind, map).catch((error) => {
       throw error instanceof BrokenFile
@@ -38,7 +38,6 @@ export async function runImport<Item, Change, Result>(
       await onEnd(tally, false);
       throw error;
     });
-    importer.finish?.();
     dropped.report(tally);
     for (const { column, found } of map.entries) {
       if (!found) tally.warn(1, `map: no row has ${JSON.stringify(column)}.`);

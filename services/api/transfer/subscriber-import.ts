@@ -1,5 +1,6 @@
 // What an import of subscribers does with a row: finds repeated tokens, stores the devices and counts the results.
 import type { App } from '../../../shared/config/config.ts';
+import type { SalvoError } from '../../../shared/domain/common/errors.ts';
 import type { ImportOptions } from '../../../shared/domain/readers/transfer.ts';
 import type { Store } from '../../../shared/store/store.ts';
 import type { ChangeResult, SlottedChange } from '../../../shared/store/subscribers/change.ts';
@@ -129,8 +130,12 @@ class SubscriberImporter implements Importer<Change, ChangeResult> {
     }
   }
 
-  finish(): void {
-    for (const message of this.rules.sourceApps.warnings()) this.tally.warn(1, message);
+  mayRefuse(): boolean {
+    return this.rules.sourceApps.isGuessing;
+  }
+
+  refusal(): SalvoError | undefined {
+    return this.rules.sourceApps.ambiguity();
   }
 }
 

@@ -84,7 +84,7 @@ async function* unpacked(upload: AsyncGenerator<Buffer>): AsyncGenerator<Buffer>
   yield* signature.startsWith(GZIP_SIGNATURE) ? gunzipped(bytes) : bytes;
 }
 
-export async function* textOf(upload: AsyncGenerator<Buffer>, encoding = 'utf-8'): AsyncGenerator<string> {
+export async function* decodeUpload(upload: AsyncGenerator<Buffer>, encoding = 'utf-8'): AsyncGenerator<string> {
   try {
     new TextDecoder(encoding);
   } catch {
