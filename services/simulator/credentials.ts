@@ -40,7 +40,7 @@ export interface SimulatorAppSettings {
   apns: { keyFile: string; keyId: string; teamId: string; topic: string; endpoint: string };
   fcm: { serviceAccountFile: string; endpoint: string; tokenEndpoint: string };
   web: SimulatorCredentials['web'] & { allowedHosts: string[] };
-  huawei: SimulatorCredentials['huawei'] & { endpoint: string; tokenEndpoint: string };
+  huawei: SimulatorCredentials['huawei'] & { category: string; endpoint: string; tokenEndpoint: string };
 }
 
 export function readText(file: string): string {
@@ -128,6 +128,6 @@ export function appSettings({ apns, fcm, web, huawei }: SimulatorCredentials, ur
     apns: { keyFile: apns.keyFile, keyId: apns.keyId, teamId: apns.teamId, topic: apns.topic, endpoint: url },
     fcm: { serviceAccountFile: fcm.serviceAccountFile, endpoint: url, tokenEndpoint: `${url}/token` },
     web: { ...web, allowedHosts: [new URL(url).host] },
-    huawei: { ...huawei, endpoint: url, tokenEndpoint: `${url}/oauth2/v3/token` },
+    huawei: { ...huawei, category: 'SUBSCRIPTION', endpoint: url, tokenEndpoint: `${url}/oauth2/v3/token` },
   };
 }

@@ -1,6 +1,7 @@
 // What a provider's folder exports. The registry lists these, and nothing else in Salvo names a provider.
 import type { z } from 'zod';
 import type { Platform } from '../domain/common/fields.ts';
+import type { Message } from '../domain/messages/message.ts';
 import type { Account } from './account.ts';
 import type { PayloadRules } from './payloads/payload.ts';
 import type { Section } from './settings.ts';
@@ -20,6 +21,8 @@ export interface Definition<Settings> {
   advice: Record<string, string>;
   /** Why an app with these settings, or with none, may not store a token that has the right form. */
   tokenFault?(token: string, settings: Settings | undefined): string | undefined;
+  /** Why pushes that it accepts may not be shown, under these settings. */
+  warning?(settings: Settings, message: Message): string | undefined;
   /** Reads and checks the credentials. An error names the key at fault and never quotes a secret. */
   load(settings: Settings, section: Section): Partial<Record<Platform, Account>>;
 }

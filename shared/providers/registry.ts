@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import type { Platform } from '../domain/common/fields.ts';
+import type { Message } from '../domain/messages/message.ts';
 import { apns } from './apns/definition.ts';
 import type { Definition, Route } from './definition.ts';
 import { fcm } from './fcm/definition.ts';
@@ -34,6 +35,19 @@ export function routesOf(platform: Platform): NamedRoute[] {
     const route = platforms[platform];
     return route ? [{ ...route, platform, key, service: route.takes ? key : '' }] : [];
   }).sort((first, second) => Number(Boolean(first.takes)) - Number(Boolean(second.takes)));
+}
+
+/** What the providers of the platforms that have readers, by `counts`, warn of in sending this message. */
+export function providerWarnings(
+  app: ProviderSettings,
+  message: Message,
+  counts: Partial<Record<Platform, number>>,
+): string[] {
+  return DEFINITIONS.flatMap(([key, { platforms, warning }]) => {
+    const settings = app[key];
+    const isUsed = Object.keys(platforms).some((platform) => counts[platform as Platform]);
+    return (settings && isUsed && warning?.(settings, message)) || [];
+  });
 }
 
 /** What to check when a token was rejected for this reason, if a wrong set-up also causes it. */

@@ -75,7 +75,7 @@ describe('diagnose', () => {
     ['android', {}, forced('fcm', 503, 'UNAVAILABLE'), /^warning: /],
     ['web', {}, {}, /^ok: [^\n]*$/],
     ['huawei', { huawei: { category: 'IM' } }, {}, /^ok: [^\n]*$/],
-    ['huawei', {}, {}, /^ok: .*\nwarning: Without huawei.category/],
+    ['huawei', { huawei: { category: undefined } }, {}, /^ok: .*\nwarning: Without huawei.category/],
     ['huawei', { huawei: { clientId: '7' } }, {}, /^fault: Huawei gave no access token/],
   ])('%s with %j and %j', async (platform, changes, options, expected) => {
     const simulator = await useSimulator(options);

@@ -126,3 +126,22 @@ test('Huawei is told of a test send, and only of that', async () => {
   const marks = () => stack.simulator.arrivals().map(({ body }) => body.message.android.target_user_type);
   await expect.poll(marks).toEqual([undefined, 1]);
 });
+
+test('a rehearsal and a status warn of Huawei pushes that have no category', async () => {
+  const stack = await useStack({
+    apps: ({ huawei, fcm }) => ({ news: { fcm, huawei: { ...huawei, category: undefined } } }),
+  });
+  await stack.register([android, { platform: 'huawei', token: tokenFor('huawei', 1) }]);
+  const own = { huawei: { android: { category: 'IM' } } };
+  const warned = [expect.stringContaining('huawei.category')];
+  for (const [broadcast, warnings] of [
+    [{}, warned],
+    [{ message: { title: 'A', ...own } }, []],
+    [{ message: { silent: true } }, []],
+    [{ audience: { platforms: ['android'] } }, []],
+  ]) {
+    const request = { audience: 'all', message: { title: 'A' }, ...broadcast };
+    expect((await stack.call('POST', 'audience', request)).body).toMatchObject({ problems: warnings });
+    expect(await stack.finished(await stack.fire(request))).toMatchObject({ problems: [], warnings });
+  }
+});

@@ -57,7 +57,7 @@ export function Notices({ status, isUndoLate }: Props): ReactNode {
   return (
     <>
       <Result {...{ status, isUndoLate }} />
-      {[...new Set([...problems, ...advice])].map((problem) => (
+      {[...new Set([...problems, ...status.warnings, ...advice])].map((problem) => (
         <Notice key={problem} tone="warn">
           {inPanelWords(problem)}
         </Notice>

@@ -16,6 +16,7 @@ import { sentInTime, type Wave } from '../../../shared/domain/time/forecast.ts';
 import { timingOf } from '../../../shared/domain/time/timing.ts';
 import { coverageOf, leftOutProblem } from '../../../shared/firing/coverage.ts';
 import { assertReferences } from '../../../shared/firing/references.ts';
+import { providerWarnings } from '../../../shared/providers/registry.ts';
 import { resolveSegments } from '../../../shared/store/audiences/segments.ts';
 import { readRing } from '../../../shared/store/nodes/ring.ts';
 import { readPlatformTotals } from '../../../shared/store/subscribers/totals.ts';
@@ -128,6 +129,7 @@ async function rehearseSource(
       ...leftOut.map((platform) => leftOutProblem(app.name, platform, covered)),
       ...(surveys.some(({ unfit }) => unfit > 0) ? [NOTHING_TO_SHOW_ADVICE] : []),
       ...placeholderWarnings(source.message),
+      ...providerWarnings(app, source.message, byPlatform),
     ],
   };
 }

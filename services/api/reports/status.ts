@@ -1,12 +1,13 @@
 import type { App } from '../../../shared/config/config.ts';
 import type { Broadcast } from '../../../shared/domain/broadcasts/broadcast.ts';
-import { isScanned, totalOf } from '../../../shared/domain/broadcasts/broadcast.ts';
+import { isScanned, isTestSend, totalOf } from '../../../shared/domain/broadcasts/broadcast.ts';
 import { hasStarted, isRunning, PHASES } from '../../../shared/domain/broadcasts/phase.ts';
 import { withMember } from '../../../shared/domain/broadcasts/story.ts';
 import { countsOf, type Ledger, timelineOf } from '../../../shared/domain/packed/ledger.ts';
 import type { Status, StatusPage } from '../../../shared/domain/reports/status.ts';
 import { mayGrow } from '../../../shared/domain/time/late-joiners.ts';
 import { leftOutProblem } from '../../../shared/firing/coverage.ts';
+import { providerWarnings } from '../../../shared/providers/registry.ts';
 import { readReviewIds } from '../../../shared/store/broadcasts/approval.ts';
 import { readBroadcasts, readLedgers, readStory } from '../../../shared/store/broadcasts/broadcasts.ts';
 import { type HistoryQuery, readHistory } from '../../../shared/store/broadcasts/history.ts';
@@ -43,6 +44,12 @@ function estimate(broadcast: Broadcast, { matched = 0, scanned = 0, maxId = 0, i
   return Math.round((matched * all) / done);
 }
 
+function warningsOf({ config }: Context, broadcast: Broadcast, ledgers: PlatformLedgers): string[] {
+  const app = config().apps.get(broadcast.app);
+  const sent = Object.fromEntries(ledgers.map(([platform, ledger]) => [platform, countsOf(ledger).sent]));
+  return app && !isTestSend(broadcast) && !broadcast.live ? providerWarnings(app, broadcast.message, sent) : [];
+}
+
 async function buildStatus(
   context: Context,
   broadcast: Broadcast,
@@ -68,6 +75,7 @@ async function buildStatus(
     ...record,
     state: stateOf(broadcast, total, scanned, paused, basis.now),
     problems: [...leftOut, ...problemsIn(ledgers, around, !hasStarted(broadcast))],
+    warnings: warningsOf(context, broadcast, ledgers),
     ...figures,
     estimated: scanned || broadcast.finishedAt ? counts.matched : estimate(broadcast, total),
     opened,

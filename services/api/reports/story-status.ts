@@ -25,7 +25,17 @@ import { ACTIONS, type Action, type Status } from '../../../shared/domain/report
 import { lastExpiry } from '../../../shared/domain/time/timing.ts';
 
 type Progress =
-  'state' | 'problems' | 'counts' | 'estimated' | 'platforms' | 'opened' | 'reasons' | 'wakes' | 'timeline' | 'buried';
+  | 'state'
+  | 'problems'
+  | 'warnings'
+  | 'counts'
+  | 'estimated'
+  | 'platforms'
+  | 'opened'
+  | 'reasons'
+  | 'wakes'
+  | 'timeline'
+  | 'buried';
 
 function choicesOf(basis: Basis, counts: Counts): Pick<Status, 'actions' | 'correctTo'> {
   const { story, target } = basis;

@@ -64,7 +64,7 @@ export function describeStatus(status: Status): string {
         plain(`${formatCount(count)} ${outcome} on ${platform}: ${reason}${advice ? `. ${advice}` : ''}`),
       ),
     ...wakeLines(status),
-    ...problemLines(problems),
+    ...problemLines([...problems, ...status.warnings]),
   ].join('\n');
 }
 

@@ -43,6 +43,7 @@ export const statusSchema = z.object({
   id: z.string(),
   state: z.enum(STATES),
   problems: z.array(z.string()),
+  warnings: z.array(z.string()).describe('Why pushes that count as sent may not be shown. They hold nothing up.'),
   counts: countsSchema,
   estimated: count.describe('For progress bars. Equals `matched` once the scan has ended.'),
   platforms: z.partialRecord(platformSchema, countsSchema),

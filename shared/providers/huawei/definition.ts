@@ -3,7 +3,7 @@ import type { Definition } from '../definition.ts';
 import { clockFindings, faultFindings, probeFinding, probeNotification } from '../diagnosis.ts';
 import type { Section } from '../settings.ts';
 import { HuaweiApi, sendUrl } from './api.ts';
-import { HUAWEI_RULES, huaweiBody, huaweiMessage } from './payload.ts';
+import { HUAWEI_RULES, huaweiBody, huaweiMessage, lacksCategory } from './payload.ts';
 import { HUAWEI_ADVICE, huaweiVerdicts } from './replies.ts';
 import { openHuaweiSender } from './sender.ts';
 import { type HuaweiSettings, huaweiSchema } from './settings.ts';
@@ -51,5 +51,6 @@ export const huawei: Definition<HuaweiSettings> = {
   schema: huaweiSchema,
   platforms: { huawei: { payload: HUAWEI_RULES } },
   advice: HUAWEI_ADVICE,
+  warning: (settings, message) => (lacksCategory(settings, message) ? NO_CATEGORY.text : undefined),
   load: (settings, section) => ({ huawei: loadHuawei(settings, section) }),
 };

@@ -1,4 +1,5 @@
 import { hasText, imageFor } from '../../domain/common/platforms.ts';
+import type { Message } from '../../domain/messages/message.ts';
 import { type JsonObject, liveData, mergePatch, type PayloadRules, Refusal, salvoOf } from '../payloads/payload.ts';
 import type { Notification } from '../provider.ts';
 import { readOverride } from './override.ts';
@@ -46,6 +47,11 @@ export function huaweiMessage(notification: Notification, { category, badgeClass
     },
   };
   return content.huawei ? mergePatch(message, readOverride(content.huawei)) : message;
+}
+
+/** Whether a message would be shown with no category, from the settings or from its override. */
+export function lacksCategory({ category }: Labels, { silent, huawei }: Message): boolean {
+  return !silent && !category && !(huawei?.android as JsonObject | undefined)?.category;
 }
 
 export function huaweiBody(message: JsonObject, tokens: string[], validateOnly = false): string {
