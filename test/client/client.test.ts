@@ -38,6 +38,10 @@ test('kicks a buried scan back to life', async () => {
   await mend();
   expect((await news.kick(id)).buried).toBe(0);
   expect((await news.finished(id)).counts.sent).toBe(10);
+
+  await news.kick(await stack.fire({ undoSeconds: 30 }));
+  const { entries } = (await stack.call('GET', '/v1/audit')).body;
+  expect(entries.filter(({ action }) => action === 'broadcast.kick')).toHaveLength(1);
 });
 
 test('takes a broadcast from rehearsal to report', async () => {

@@ -77,6 +77,6 @@ export function setPaused(context: Context, app: App, id: string, paused: boolea
 export async function kickBuried({ store }: Context, app: App, id: string): Promise<Controlled> {
   const broadcast = await requireBroadcast(store, app.name, id);
   assertRunning(broadcast, 'Nothing is left to kick.');
-  await Promise.all(lanesOf(store, broadcast).map((lane) => kick(store, lane)));
-  return { broadcast, isChanged: true };
+  const kicked = await Promise.all(lanesOf(store, broadcast).map((lane) => kick(store, lane)));
+  return { broadcast, isChanged: kicked.some(Boolean) };
 }
