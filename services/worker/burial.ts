@@ -1,5 +1,4 @@
 // What happens to a job that keeps killing or failing whoever takes it.
-import { DAY_MS } from '../../shared/domain/common/clock.ts';
 import { endingField } from '../../shared/domain/packed/ledger.ts';
 import { BURIED } from '../../shared/store/personal/pushes.ts';
 import { isOutage } from '../../shared/store/redis/faults.ts';
@@ -32,7 +31,7 @@ async function setAside(node: WorkerNode, claim: Claim, faulty: Job, source: Sou
     else tally.counts[GIVEN_UP] = job.size;
   }
   const { counts, marks } = source
-    ? tally.settlement(source, node.config().traceDays * DAY_MS)
+    ? tally.settlement(source, source.keepMs)
     : { counts: tally.counts, marks: undefined };
   await node.settle(claim, { counts, marks, puts });
 }

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { parse } from 'yaml';
+import { DAY_MS } from '../domain/common/clock.ts';
 import { errorText, invalidField, parseInput, SalvoError } from '../domain/common/errors.ts';
 import type { Platform } from '../domain/common/fields.ts';
 import { rejectedUnder } from '../domain/readers/record.ts';
@@ -108,3 +109,5 @@ function parseText(text: string): unknown {
 export function platformsOf(app: App): Platform[] {
   return Object.keys(app.accounts) as Platform[];
 }
+
+export const traceMsOf = ({ traceDays }: Config): number => Math.round(traceDays * DAY_MS);

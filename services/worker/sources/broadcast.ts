@@ -1,5 +1,5 @@
 // One revision of a broadcast, as a source.
-import type { App } from '../../../shared/config/config.ts';
+import { type App, traceMsOf } from '../../../shared/config/config.ts';
 import { type Broadcast, controlOf, isTestSend, termsOf } from '../../../shared/domain/broadcasts/broadcast.ts';
 import { membersBefore, type Story } from '../../../shared/domain/broadcasts/story.ts';
 import { renditionField } from '../../../shared/domain/messages/rendition.ts';
@@ -24,7 +24,6 @@ export class BroadcastSource implements Source {
   readonly isStanding = false;
   readonly isCancelled: boolean;
   readonly permits: Permits | undefined;
-  keepMs: number | undefined;
   isStale = false;
   protected readonly node: WorkerNode;
   private readonly isHeld: boolean;
@@ -48,6 +47,10 @@ export class BroadcastSource implements Source {
     if (!ratePerSecond) return;
     const sliceMs = Math.min(MAX_SLICE_MS, Math.max(MIN_SLICE_MS, (1000 * SLICE_PUSHES) / ratePerSecond));
     this.permits = new Permits(node, { key: `${record.app}:${record.id}`, ratePerSecond, rampSeconds: 0 }, sliceMs);
+  }
+
+  get keepMs(): number {
+    return traceMsOf(this.node.config());
   }
 
   control(now: number): 'run' | 'hold' | 'over' {

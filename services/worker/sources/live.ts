@@ -23,10 +23,12 @@ export class LiveSource extends BroadcastSource {
   constructor(node: WorkerNode, record: Broadcast, live: NonNullable<Broadcast['live']>) {
     super(node, record);
     this.live = live;
-    if (!live.isUpdate) return;
-    this.keepMs = LIVE_FRESH_MS;
     // Rounds can follow each other for hours, so they go behind all other work, however long ago that was fired.
-    this.rank = 0;
+    if (live.isUpdate) this.rank = 0;
+  }
+
+  override get keepMs(): number {
+    return this.live.isUpdate ? LIVE_FRESH_MS : super.keepMs;
   }
 
   override async read(lane: Lane, items: Item[], now: number): Promise<Reading> {

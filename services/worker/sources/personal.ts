@@ -1,5 +1,6 @@
 // An app's personal pushes as one source. Each item of a job names its request, whose record is read at every take.
 
+import { traceMsOf } from '../../../shared/config/config.ts';
 import { everyone } from '../../../shared/domain/audiences/selection.ts';
 import { compileDecider, type Decision } from '../../../shared/domain/broadcasts/decision.ts';
 import { digest } from '../../../shared/domain/common/digest.ts';
@@ -42,6 +43,10 @@ export class PersonalSource implements Source {
   constructor(node: WorkerNode, app: string) {
     this.node = node;
     this.app = app;
+  }
+
+  get keepMs(): number {
+    return traceMsOf(this.node.config());
   }
 
   control(): 'run' | 'hold' {

@@ -43,8 +43,8 @@ export interface Source {
   readonly isCancelled: boolean;
   /** Its own ceiling on pushes a second. */
   readonly permits: Permits | undefined;
-  /** How long its outcomes are kept, if not for `traceDays`. */
-  readonly keepMs?: number;
+  /** How long its outcomes are kept. */
+  readonly keepMs: number;
 
   /** `over` means that nothing more will be sent, and what is left needs only to be counted. */
   control(now: number): 'run' | 'hold' | 'over';
