@@ -10,7 +10,7 @@ import type { Api } from '../http/api.ts';
 import { APP, BROADCAST, idParams } from '../http/shapes.ts';
 import { historyFilters } from '../reports/routes.ts';
 import { assertKeyHolds, FILE_RESPONSE, sendFile } from '../transfer/download.ts';
-import { textOf } from '../transfer/exporter.ts';
+import { tableText } from '../transfer/exporter.ts';
 import { readStats } from './stats.ts';
 import { historyTable, recipientsTable, statsTable } from './tables.ts';
 
@@ -43,7 +43,7 @@ export function resultRoutes(api: Api, context: Context, keyring: Keyring): void
     },
     async handler(request, reply) {
       const { format, ...query } = request.query;
-      const text = await textOf(statsTable(context, request.app, query), format, () =>
+      const text = await tableText(statsTable(context, request.app, query), format, () =>
         assertKeyHolds(keyring, request),
       );
       return sendFile(reply, `${request.app.name}-stats`, format, text);
@@ -63,7 +63,7 @@ export function resultRoutes(api: Api, context: Context, keyring: Keyring): void
     async handler(request, reply) {
       const { format, ...query } = request.query;
       const table = historyTable(context, request.app, query);
-      const text = await textOf(table, format, () => assertKeyHolds(keyring, request));
+      const text = await tableText(table, format, () => assertKeyHolds(keyring, request));
       return sendFile(reply, `${request.app.name}-history`, format, text);
     },
   });
@@ -83,7 +83,7 @@ export function resultRoutes(api: Api, context: Context, keyring: Keyring): void
     async handler(request, reply) {
       const { app, caller, params, query } = request;
       const table = recipientsTable(context, app, params.id);
-      const text = await textOf(table, query.format, () => assertKeyHolds(keyring, request));
+      const text = await tableText(table, query.format, () => assertKeyHolds(keyring, request));
       await auditApp(context, caller, 'recipients.export', app.name, `of ${params.id}`);
       return sendFile(reply, `${app.name}-recipients-${params.id}`, query.format, text);
     },

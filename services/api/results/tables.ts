@@ -10,7 +10,7 @@ import type { HistoryQuery } from '../../../shared/store/broadcasts/history.ts';
 import type { Context } from '../context.ts';
 import { listBroadcasts } from '../reports/status.ts';
 import type { Table } from '../transfer/exporter.ts';
-import { asText } from '../transfer/formats/cells.ts';
+import { toPlainCell } from '../transfer/formats/cells.ts';
 import { recipientsOf } from './recipients.ts';
 import { readStats } from './stats.ts';
 
@@ -22,7 +22,7 @@ type Columns<Item> = Record<string, (item: Item) => Cell>;
 
 function tableOf<Item>(pages: AsyncGenerator<Item[]>, columns: Columns<Item>): Table<Item> {
   const readers = Object.values(columns);
-  const write = (cell: Cell): string => (typeof cell === 'string' ? asText(cell) : String(cell ?? ''));
+  const write = (cell: Cell): string => (typeof cell === 'string' ? toPlainCell(cell) : String(cell ?? ''));
   return { pages, columns: Object.keys(columns), cellsOf: (item) => readers.map((read) => write(read(item))) };
 }
 

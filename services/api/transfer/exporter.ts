@@ -73,7 +73,7 @@ export interface Table<Item> {
 }
 
 /** Reads the first page before it returns, so that a fault gives an error and not an empty file. */
-export async function textOf<Item>(
+export async function tableText<Item>(
   { pages, columns, cellsOf }: Table<Item>,
   format: ExportFormat,
   assertAllowed: () => Promise<void>,
@@ -109,8 +109,8 @@ export function exportFile(
 ): Promise<AsyncGenerator<string>> {
   if (subject === 'users') {
     const users = { pages: usersOf(context, app), columns: ['userId', 'attributes'], cellsOf: userCells };
-    return textOf(users, format, assertAllowed);
+    return tableText(users, format, assertAllowed);
   }
   const subscribers = { pages: subscribersAfter(context, app), columns: EXPORT_COLUMNS, cellsOf: subscriberCells };
-  return textOf(subscribers, format, assertAllowed);
+  return tableText(subscribers, format, assertAllowed);
 }

@@ -21,7 +21,7 @@ export function toCell(text: string): string {
 }
 
 /** For a file that is only read by people: the text as it is, but never a formula. */
-export function asText(text: string): string {
+export function toPlainCell(text: string): string {
   return NEEDS_APOSTROPHE.test(text.trimStart()) ? `'${text}` : text;
 }
 

@@ -1,4 +1,5 @@
 // Values as people, spreadsheets and vendors write them. What cannot be read is passed on, for the schema to name.
+import { DAY_MS } from '../../../../shared/domain/common/clock.ts';
 import { SalvoError } from '../../../../shared/domain/common/errors.ts';
 import type { Platform } from '../../../../shared/domain/common/fields.ts';
 import { memo } from '../../../../shared/domain/common/memo.ts';
@@ -128,7 +129,6 @@ export function asMs(value: unknown): number | undefined {
   return Date.parse(`${day.replaceAll('-', YEAR_FIRST.test(day) ? '/' : ' ')} ${time} UTC${offset}`) || undefined;
 }
 
-const DAY_MS = 86_400_000;
 const dateOfDay = memo((day: number) => new Date(day * DAY_MS).toISOString().slice(0, 10));
 
 /** The day in UTC. An empty value keeps the stored date. */
