@@ -256,6 +256,10 @@ test("another app's devices are skipped where Salvo can tell, and the file is re
   await expect(app.importSubscribers(stagingFirst)).rejects.toThrow('"Staging" (4000), "News" (601) on android');
   expect(await app.all()).toEqual([]);
   expect(await freshApp().importSubscribers(ndjson(android(1100, 'News')))).toMatchObject({ created: 1100 });
+  const long = android(101, 'News').map((user) => ({ ...user, notes: 'x'.repeat(140_000) }));
+  await expect(freshApp().importSubscribers(ndjson([...long, ...android(1, 'Staging')]))).rejects.toThrow(
+    /several apps: .* stopped after line 101, with 101 created/,
+  );
   expect(await app.importSubscribers(users, { fromApp: ['news', 'N'] })).toMatchObject({
     skippedByReason: { 'another app': 1 },
     warnings: [],
