@@ -6,7 +6,7 @@ import { type Rows, rowId, unpackRows } from '../../domain/packed/rows.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
 import type { Connection } from '../redis/connect.ts';
-import { type Command, pipelined } from '../redis/pipelined.ts';
+import { type Command, pipelined, repliesTo } from '../redis/pipelined.ts';
 import { Transaction } from '../redis/transaction.ts';
 import { type IdRange, NOWHERE, readIdRange } from '../subscribers/id-ranges.ts';
 import { packPointer, readSlots, type TokenSlot, tokenSlot, unpackPointer } from '../subscribers/indexes.ts';
@@ -34,10 +34,7 @@ async function readPages(redis: Connection, place: Place, firstPage: number, las
   for (let page = firstPage; page < firstPage + PAGES_PER_READ; page++) {
     read.hvals(keys.profiles(place, page)).hvals(keys.addresses(place, page));
   }
-  const pages = ((await read.exec()) ?? []).map(([error, rows]) => {
-    if (error) throw error;
-    return rows as string[];
-  });
+  const pages = await repliesTo<string[]>(read);
   const [profiles = [], addresses = []] = [0, 1].map((kind) => pages.filter((_rows, at) => at % 2 === kind).flat());
   const addressOf = new Map(addresses.map((address) => [rowId(address), address]));
   return profiles

@@ -5,6 +5,7 @@ import type { Message } from '../../domain/messages/message.ts';
 import type { Database } from '../database.ts';
 import { keys, type Lane } from '../keys.ts';
 import { recallWakeup } from '../nodes/doorbell.ts';
+import { repliesTo } from '../redis/pipelined.ts';
 import { Transaction } from '../redis/transaction.ts';
 import type { Location } from '../subscribers/indexes.ts';
 import { jobsOf, laneAt, packItems, STANDING, unpackItems } from '../tubes/jobs.ts';
@@ -159,12 +160,10 @@ export async function readExcerpts(
   const pipeline = db.redis.pipeline();
   for (const [id, positions] of wanted)
     pipeline.hmget(keys.pushes(app, id), 'terms', 'cancelled', ...positions.map(String));
-  const replies = (await pipeline.exec()) ?? [];
+  const replies = await repliesTo<(string | null)[]>(pipeline);
   const excerpts = new Map<string, Excerpt>();
   [...wanted].forEach(([id, positions], at) => {
-    const [error, fields] = replies[at] ?? [];
-    if (error) throw error;
-    const [terms, cancelled, ...texts] = fields as (string | null)[];
+    const [terms, cancelled, ...texts] = replies[at] ?? [];
     const pushes = new Map(positions.map((position, index) => [position, texts[index] ?? '']));
     if (terms) excerpts.set(id, { terms: JSON.parse(terms), isCancelled: Boolean(cancelled), pushes });
   });

@@ -1,7 +1,19 @@
+import type { ChainableCommander } from 'ioredis';
 import type { Connection } from './connect.ts';
 
 /** The name of an ioredis method, a key, and the other arguments. */
 export type Command = [name: string, key: string, ...args: unknown[]];
+
+/**
+ * Runs a pipeline, and gives its replies or its first error. An ioredis pipeline has an accessor of its own, through
+ * which V8 keeps it until a full collection. So lists are moved out of it, and their items can die young.
+ */
+export async function repliesTo<Reply>(pipeline: ChainableCommander): Promise<Reply[]> {
+  return ((await pipeline.exec()) ?? []).map(([error, reply]) => {
+    if (error) throw error;
+    return (Array.isArray(reply) ? reply.splice(0) : reply) as Reply;
+  });
+}
 
 /** Runs commands on any hash tags, in order within each tag, and gives their replies. It is not atomic. */
 export async function pipelined<Reply>(redis: Connection, commands: Command[]): Promise<Reply[]> {
@@ -13,10 +25,9 @@ export async function pipelined<Reply>(redis: Connection, commands: Command[]): 
   const replies = new Array<Reply>(commands.length);
   await Promise.all(
     [...positionsByTag.values()].map(async (positions) => {
-      const results = await redis.pipeline(positions.map((position) => commands[position] as Command)).exec();
-      results?.forEach(([error, reply], at) => {
-        if (error) throw error;
-        replies[positions[at] as number] = reply as Reply;
+      const pipeline = redis.pipeline(positions.map((position) => commands[position] as Command));
+      (await repliesTo<Reply>(pipeline)).forEach((reply, at) => {
+        replies[positions[at] as number] = reply;
       });
     }),
   );

@@ -1,9 +1,10 @@
-// Reads rows from the page-sized hashes that hold them.
-import type { ChainableCommander } from 'ioredis';
+// Reads rows from the page-sized hashes that hold them. It uses plain commands, since passing each row through Lua
+// would triple Redis's work.
 import type { Place } from '../../domain/audiences/selection.ts';
 import { type Rows, rowId } from '../../domain/packed/rows.ts';
 import { keys } from '../keys.ts';
 import type { Connection } from '../redis/connect.ts';
+import { repliesTo } from '../redis/pipelined.ts';
 
 /** Under the 128 fields up to which Redis packs a hash into one block, which is smaller and far quicker to read. */
 export const PAGE_IDS = 125;
@@ -14,14 +15,6 @@ export type RowKind = 'profiles' | 'addresses';
 
 export function pageOf(id: number): number {
   return Math.floor(id / PAGE_IDS);
-}
-
-// Plain commands, not a script: passing each row through Lua would triple Redis's work.
-async function runAll(pipeline: ChainableCommander): Promise<(string | null)[][]> {
-  return ((await pipeline.exec()) ?? []).map(([error, rows]) => {
-    if (error) throw error;
-    return rows as (string | null)[];
-  });
 }
 
 function inIdOrder(rows: (string | null)[]): (string | undefined)[] {
@@ -41,7 +34,7 @@ export async function readProfilePages(
   const pipeline = redis.pipeline();
   for (const page of pages) pipeline.hvals(keys.profiles(place, page));
   const found: string[] = [];
-  (pages.length > 0 ? await runAll(pipeline) : []).forEach((rows, position) => {
+  (pages.length > 0 ? await repliesTo<(string | null)[]>(pipeline) : []).forEach((rows, position) => {
     let id = (pages[position] as number) * PAGE_IDS;
     for (const row of inIdOrder(rows)) {
       if (row && id > afterId && id <= lastId) found.push(row);
@@ -78,7 +71,7 @@ export async function readRows(
       else pipeline.hmget(key, ...positions.map((position) => String((ids[position] as number) % PAGE_IDS)));
     }
   }
-  const replies = (ids.length > 0 ? await runAll(pipeline) : []).values();
+  const replies = (ids.length > 0 ? await repliesTo<(string | null)[]>(pipeline) : []).values();
   return kinds.map(() => {
     const found = new Array<string | undefined>(ids.length);
     for (const positions of positionsByPage.values()) {
