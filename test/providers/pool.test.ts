@@ -187,6 +187,27 @@ test('a silent connection is replaced', async () => {
   expect(tally(await sender.send(tokens(2)))).toEqual({ sent: 2 });
 });
 
+test('a connection that answers pings and no request is replaced', async () => {
+  useClock();
+  let isStuck = true;
+  const server = await useServer((stream) => isStuck || accept(stream));
+  const sender = senderAt(server.url);
+  const outcomes = sender.send(tokens(1));
+  await until(() => sender.seen.inFlight === 1);
+  const [stuck] = server.sessions;
+  const pinged = once(stuck, 'ping');
+  vi.advanceTimersByTime(5 * SWEEP_MS);
+  await pinged;
+  // Frames are answered in order, so by this answer the sender has had its own.
+  await new Promise((resolve) => stuck.ping(resolve));
+  vi.advanceTimersByTime(6 * SWEEP_MS);
+  expect(tally(await outcomes)).toEqual({ lost: 1 });
+  await until(() => server.sessions.size === 0);
+  isStuck = false;
+  vi.advanceTimersByTime(SWEEP_MS);
+  expect(tally(await sender.send(tokens(2)))).toEqual({ sent: 2 });
+});
+
 test('a connection that never opens times out', async () => {
   useClock();
   const relay = Object.assign(await useRelay((await useServer(accept)).url), { frozen: true });

@@ -13,9 +13,12 @@ const LINGER_MS = 3000;
 export class Health {
   /** Why only probes are sent, if so. */
   hold: string | undefined;
+  /** Requests time out, and nothing is answered. Each of them may have been delivered all the same. */
+  isHanging = false;
   lastAcceptedAt = 0;
   private readonly service: string;
   private acceptedUnseen = 0;
+  private lastAnsweredAt = 0;
   private failuresInRow = 0;
   private readonly recent = { accepted: 0, failed: 0, at: 0 };
   private trouble: string | undefined;
@@ -43,8 +46,14 @@ export class Health {
     recent.accepted += this.acceptedUnseen;
     this.acceptedUnseen = 0;
     this.lastAcceptedAt = now;
+    this.noteAnswer(now);
     this.recover();
     if (!this.isFailing) this.trouble = undefined;
+  }
+
+  private noteAnswer(now: number): void {
+    this.lastAnsweredAt = now;
+    this.isHanging = false;
   }
 
   private recover(): void {
@@ -61,6 +70,8 @@ export class Health {
     if (this.acceptedUnseen > 0) this.observe(now, 1);
     this.isHeard = true;
     const { kind, reason } = setback;
+    if (kind !== 'lost' && kind !== 'unsent') this.noteAnswer(now);
+    this.isHanging ||= reason === 'Timeout' && now - this.lastAnsweredAt > SILENCE_MS;
     if (kind === 'setup') this.hold = setback.problem;
     // A service that can tell a bad token is up.
     else if (kind === 'dead' || kind === 'rejected') this.recover();
@@ -71,7 +82,7 @@ export class Health {
       const problem = advice ?? `${this.service} ${state} (${reason}). Salvo keeps trying until the pushes expire.`;
       if (this.isFailing) this.trouble = problem;
       const isAboutService = kind === 'retry' ? !setback.perDevice : kind !== 'throttled';
-      if (isAboutService && ++this.failuresInRow >= OUTAGE_FROM_FAILURES) this.hold = problem;
+      if (this.isHanging || (isAboutService && ++this.failuresInRow >= OUTAGE_FROM_FAILURES)) this.hold = problem;
     }
   }
 

@@ -15,6 +15,8 @@ import { Texts } from './texts.ts';
 /** While there is work, this drives all that waits on time: permits, probes and touches. */
 const TICK_MS = 10;
 const WARM_MS = 15_000;
+/** A probe that hangs is sent again, so its reader may get it twice. */
+const HANGING_PROBE_EVERY_MS = 1000;
 /** With this much of its share used, a sender records outcomes early, in lots of that much. */
 const [PRESSED_FROM, PRESSED_RECORDS] = [0.9, 0.25];
 /** Takes that may be under way for all but the newest source. */
@@ -31,6 +33,7 @@ export class Sender {
   private readonly texts = new WeakMap<Source, Texts>();
   private turn = 0;
   private warmUntil = 0;
+  private probedAt = 0;
   private isClosing = false;
   private isPumpDue = false;
   private ticker: NodeJS.Timeout | undefined;
@@ -149,8 +152,10 @@ export class Sender {
   private mayProbe(now: number): boolean {
     const { probes, health } = this.destination;
     health.waitsUntil(now);
+    if (health.isHanging && now - this.probedAt < HANGING_PROBE_EVERY_MS) return false;
     if (this.share.held > 0 || probes.available(now, 1, this.pumpSoon) === 0) return false;
     probes.spend(1);
+    this.probedAt = now;
     return true;
   }
 

@@ -175,6 +175,8 @@ export class Connection<Request> {
     for (const { stream } of this.open.filter(({ sweep }) => this.sweeps - sweep > TIMEOUT_SWEEPS)) {
       this.giveUp(stream, TIMEOUT);
       stream.close(constants.NGHTTP2_CANCEL);
+      // A proxy may go on answering pings for a server that has hung.
+      if (this.sweeps - this.answeredAtSweep > TIMEOUT_SWEEPS) this.stopTaking(new Error('ETIMEDOUT'));
     }
     if (this.retired) this.retire();
   }

@@ -191,6 +191,9 @@ export const longHang: Scenario = {
     await inject({ apns: { hangEvery: 1 } })(trial);
     await trial.time('the problem shows', 10_000, () => trial.problem(/^ios: APNs/));
     await sleep(endsAt - Date.now());
+    // The simulator delivers none of these, but a provider that hangs might deliver them all.
+    const { repeated } = trial.status.counts;
+    assert(repeated < 1000, `${repeated} pushes were sent into the hang, which is more than the first windows`);
     await heal(trial);
   },
   maxRepeats: Infinity,
