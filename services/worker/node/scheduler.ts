@@ -65,16 +65,25 @@ export class Scheduler {
     this.turn++;
     this.running++;
     this.outranked += Number(isOutranked);
+    const start = performance.eventLoopUtilization();
     let hasPlace = true;
     const leave = (): void => {
       if (!hasPlace) return;
       hasPlace = false;
       clearTimeout(timer);
       this.running--;
-      this.outranked -= Number(isOutranked);
+      if (isOutranked) this.rest(performance.eventLoopUtilization(start).active);
       this.admit();
     };
     const timer = setTimeout(leave, STUCK_MS);
     this.spawn(step.run(isOutranked).finally(leave));
+  }
+
+  /** The next outranked step waits as long as the process was busy during the last, so an idle process loses little. */
+  private rest(busyMs: number): void {
+    setTimeout(() => {
+      this.outranked--;
+      this.admit();
+    }, busyMs);
   }
 }

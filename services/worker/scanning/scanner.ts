@@ -2,7 +2,7 @@
 
 import { allowedReach } from '../../../shared/domain/broadcasts/approval.ts';
 import type { Decide } from '../../../shared/domain/broadcasts/decision.ts';
-import { DAY_MS, dayOf } from '../../../shared/domain/common/clock.ts';
+import { dayOf } from '../../../shared/domain/common/clock.ts';
 import type { Profile } from '../../../shared/domain/packed/rows.ts';
 import { mayGrow } from '../../../shared/domain/time/late-joiners.ts';
 import { lastExpiry } from '../../../shared/domain/time/timing.ts';
@@ -85,8 +85,7 @@ async function scan(node: WorkerNode, source: BroadcastSource, claim: Claim, job
   if (!since) tally.counts.scanned = lastId - afterId;
 
   // A later pass relies on the marks, so they must outlast the broadcast.
-  const keepMs =
-    (source.keepMs ?? node.config().traceDays * DAY_MS) + (grows ? Math.max(0, lastExpiry(delivery) - now) : 0);
+  const keepMs = source.keepMs + (grows ? Math.max(0, lastExpiry(delivery) - now) : 0);
   const settlement = tally.settlement(source, keepMs);
   if (lastId < endId) {
     const isSparse = matched < (lastId - afterId) * SPARSE_SHARE;

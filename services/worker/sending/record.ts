@@ -1,5 +1,5 @@
 // A batch's standing in Redis: it records answers as they come (touch), and ends the job when all are in (ack).
-import { DAY_MS, SECOND_MS } from '../../../shared/domain/common/clock.ts';
+import { SECOND_MS } from '../../../shared/domain/common/clock.ts';
 import { randomId } from '../../../shared/domain/common/digest.ts';
 import { addTo, endingField } from '../../../shared/domain/packed/ledger.ts';
 import { tokenIn } from '../../../shared/domain/packed/rows.ts';
@@ -211,14 +211,14 @@ export class Recorder {
     this.open = this.open.filter(({ isOpen }) => isOpen);
     const items = this.open.map(({ item }) => item);
     const kept = items.length > 0 ? { job: jobOf(items, this.note), lease: randomId() } : undefined;
-    const keepMs = source.keepMs ?? Math.round(node.config().traceDays * DAY_MS);
     try {
       // Both come before the ack, so that a crash in between repeats them and loses neither.
       await Promise.all(this.reservations.map((reservation) => reservation.update(left)));
       if (this.isLost) return;
       const place = placeOf(claim.lane);
       if (retirements.length > 0) await (source.retire?.(place, retirements) ?? retire(node, place, retirements));
-      this.isLost = (await node.settle(claim, { ...tally.settlement(source, keepMs), isStalled, kept })) === 'lost';
+      this.isLost =
+        (await node.settle(claim, { ...tally.settlement(source, source.keepMs), isStalled, kept })) === 'lost';
     } catch (error) {
       // These outcomes are gone, so the job must lapse and be done again.
       this.isLost = true;

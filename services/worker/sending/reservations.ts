@@ -1,6 +1,5 @@
 // What a batch reserves in Redis before it sends, so that other batches on other nodes can take it into account.
 import { CAPPED } from '../../../shared/domain/broadcasts/caps.ts';
-import { DAY_MS } from '../../../shared/domain/common/clock.ts';
 import { endingField } from '../../../shared/domain/packed/ledger.ts';
 import { Allowances, findCorrected } from '../../../shared/store/caps/allowances.ts';
 import { placeOf } from '../../../shared/store/tubes/jobs.ts';
@@ -61,8 +60,7 @@ const reserveDevices: Reserve = async (node, source, { lane, lease }, pushes) =>
     denials: new Map([...conflicts].map(([{ push }, conflict]) => [push, CONFLICTS[conflict]])),
     update(left) {
       const open = wanted.filter(({ push }) => push.isOpen);
-      const keepMs = source.keepMs ?? Math.round(node.config().traceDays * DAY_MS);
-      return node.persist(() => devices.update(ordered(left).map(asReached), open, keepMs));
+      return node.persist(() => devices.update(ordered(left).map(asReached), open, source.keepMs));
     },
   };
 };
