@@ -35,6 +35,10 @@ test('a correction is made for the rest, then for everyone, undone, and edited',
   await showsState(page, 'Rest to follow');
   await button(page, 'Correct the text').click();
   await field(page, 'Title').fill('Typo');
+  expect(await page.getByRole('radio', { name: /^Everyone/ }).isChecked()).toBe(true);
+  await shows(page.getByRole('dialog'), 'to 25 devices after 10 seconds to undo');
+  await page.getByRole('radio', { name: /^Those still/ }).check();
+  await shows(page.getByRole('dialog'), 'no time to undo. The old text stays on 20 devices.');
   await button(page, 'Save the correction').click();
   await shows(
     page.getByRole('region', { name: 'Changes' }),
@@ -42,7 +46,6 @@ test('a correction is made for the rest, then for everyone, undone, and edited',
   );
 
   await button(page, 'Correct the text').click();
-  await page.getByRole('radio', { name: /^Everyone/ }).check();
   await fireAndUndo(stack, page, 'Fire the correction');
   expect((await stack.status(id)).state).toBe('waiting');
 
@@ -69,8 +72,8 @@ test('a cancelled push is corrected where it arrived, or sent to those who misse
   let id = await cancelled('Wrong');
   await button(page, 'Correct the text').click();
   await field(page, 'Title').fill('Right');
-  await page.getByRole('radio', { name: /^Those who have it/ }).check();
   await shows(page.getByRole('dialog'), 'to 20 devices');
+  expect(await page.getByRole('dialog').textContent()).not.toContain('Anyone whose time');
   await button(page, 'Fire the correction').click();
   await letItGo(stack, page, id);
   await shows(main(page), 'Those who have the earlier push');
@@ -115,6 +118,7 @@ test('the second of two editors is told, and both fixes hold', async () => {
   const id = await stack.fire({ message: { title: 'Tpyo', body: 'Bdoy' } });
   await visit(`history/${id}`);
   await button(page, 'Correct the text').click();
+  await page.getByRole('radio', { name: /^Those still/ }).check();
   await field(page, 'Message').fill('Body');
   await stack.call('PATCH', `broadcasts/${id}`, { message: { title: 'Typo', body: 'Bdoy' } });
   await shows(page.getByRole('dialog'), 'changed this push while you were writing. It now reads “Typo: Bdoy”.');

@@ -21,10 +21,22 @@ import { useFollowUp, useReach } from './use-follow-up.ts';
 type To = Status['correctTo'][number];
 
 const CHOICES: Choice<To>[] = [
-  { value: 'waiting', label: 'Those still to get it', hint: 'The old text stays where it has arrived' },
-  { value: 'received', label: 'Those who have it', hint: 'Replaces it, and the rest get nothing' },
   { value: 'everyone', label: 'Everyone', hint: 'Replaces it, and goes to the rest too' },
+  { value: 'received', label: 'Those who have it', hint: 'Replaces it, and the rest get nothing' },
+  { value: 'waiting', label: 'Those still to get it', hint: 'The old text stays where it has arrived' },
 ];
+
+/** Nobody has it, and nobody will get it while the editor writes. */
+function isHeldUnsent({ state, counts, origin }: Status): boolean {
+  return state === 'paused' && counts.sent === 0 && !origin;
+}
+
+/** It leaves nobody with the old text, and does not send an ended or cancelled push to anyone new. */
+function usualChoice(status: Status): To {
+  const open = status.correctTo;
+  if (!open.includes('everyone') || isHeldUnsent(status)) return 'waiting';
+  return open.includes('received') && !open.includes('waiting') ? 'received' : 'everyone';
+}
 
 function allWordsIn(message: Message, locale: string): unknown {
   return [undefined, ...(message.variants ?? [])].map((variant) => wordsFor(message, variant, locale));
@@ -44,11 +56,11 @@ export function CorrectDialog({ status, undone, onClose }: Props): ReactNode {
   const [base, setBase] = useState(latest);
   const [message, setMessage] = useState(undone?.message ?? latest);
   // If the send ends meanwhile, this stays as chosen: an edit must not turn into a second push unasked.
-  const [to, setTo] = useState(
-    undone?.to ?? CHOICES.find(({ value }) => correctTo.includes(value))?.value ?? 'waiting',
-  );
+  const [to, setTo] = useState(undone?.to ?? usualChoice(status));
   const isEdit = to === 'waiting';
   const reach = useReach(id, to === 'waiting' ? undefined : { kind: 'correction', to });
+  const leavesOldText = isEdit && correctTo.includes('received') && !isHeldUnsent(status);
+  const keepers = useReach(id, leavesOldText ? { kind: 'correction', to: 'received' } : undefined);
   const correct = useFollowUp(
     (options) =>
       api.correct(id, { message: tidy(message), to, revision, undoSeconds: isEdit ? 0 : UNDO_SECONDS }, options),
@@ -126,10 +138,18 @@ export function CorrectDialog({ status, undone, onClose }: Props): ReactNode {
       {(offered.length > 1 || !isEdit) && (
         <Choices label="Correct it for" choices={offered} value={to} onChange={setTo} />
       )}
-      {!isEdit && (
+      {isEdit ? (
+        <p className="hint">
+          It is saved at once, with no time to undo.
+          {leavesOldText &&
+            ` The old text stays on ${keepers ? countedDevices(keepers).toLowerCase() : 'the devices that have it'}.`}
+        </p>
+      ) : (
         <p className="hint">
           It goes out {reach !== undefined && `to ${countedDevices(reach).toLowerCase()} `}after {UNDO_SECONDS} seconds
-          to undo, and phones may sound again. Anyone whose time has not come yet gets it at that time.
+          to undo, and phones may sound again.
+          {status.state === 'paused' && ' The pause does not hold it back.'}
+          {to === 'everyone' && ' Anyone whose time has not come yet gets it at that time.'}
         </p>
       )}
       <ThresholdHint count={Math.max(status.estimated, reach?.count ?? 0)} />
