@@ -13,7 +13,7 @@ export interface ImportCall extends Omit<ImportOptions, 'listSkipped'>, CallOpti
   onSkipped?: (rows: SkippedRow[]) => unknown;
 }
 
-export type UserImportCall = Omit<ImportCall, 'platform' | 'fromApp'>;
+export type UserImportCall = Omit<ImportCall, 'platform' | 'fromApp' | 'retireApp'>;
 
 export const EXPORT_PATHS: Record<Subject, string> = { subscribers: '/subscribers/export', users: '/exports/users' };
 
@@ -46,7 +46,7 @@ export async function importFile(
   appPath: string,
   subject: Subject,
   body: ImportFile,
-  { dryRun, map, platform, fromApp, overwrite, encoding, onSkipped, ...options }: ImportCall = {},
+  { dryRun, map, platform, fromApp, retireApp, overwrite, encoding, onSkipped, ...options }: ImportCall = {},
 ): Promise<ImportReport> {
   const call: Call = {
     ...options,
@@ -57,6 +57,7 @@ export async function importFile(
       map: [map ?? []].flat().join() || undefined,
       platform,
       fromApp,
+      retireApp,
       overwrite: overwrite || undefined,
       encoding,
       listSkipped: onSkipped && true,

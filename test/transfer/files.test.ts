@@ -139,6 +139,16 @@ test.each([
   expect((await app.all()).map(({ token }) => token)).toEqual(sent.sort());
 });
 
+test.each(['Subscribers', 'Subscribers,,', 'Subscribers,,\n,,'])(
+  'under the title %j, unknown columns are named',
+  async (title) => {
+    const file = `${title}\nPush ID,,OS\naa,x,ios\n`;
+    await expect(freshApp().importSubscribers(file)).rejects.toThrow(
+      'No token column was found among "Push ID", "OS".',
+    );
+  },
+);
+
 test.each([
   ['PK\x03\x04', /ZIP.*xlsx/],
   ['name,phone\n', /No token column/],

@@ -99,7 +99,7 @@ test('no file brings an erased user back, until they sign in or the back end set
   await app.register({ platform: 'ios', token: 'cc' });
   const devices = ndjson(['cc', 'c2'].map((token) => ({ platform: 'ios', token, userId: 'cy', attributes })));
   for (const dryRun of [true, false]) {
-    expect(await app.importSubscribers(devices, { dryRun })).toMatchObject({ skippedByReason: { unregistered: 2 } });
+    expect(await app.importSubscribers(devices, { dryRun })).toMatchObject({ skippedByReason: { erased: 2 } });
   }
   await app.register({ platform: 'ios', token: 'aa', userId: 'ann' });
   await app.updateUser('bob', { attributes: { plan: 'pro' } });

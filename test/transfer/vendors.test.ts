@@ -257,9 +257,26 @@ test("another app's devices are skipped where Salvo can tell, and the file is re
   expect(await app.all()).toEqual([]);
   expect(await freshApp().importSubscribers(ndjson(android(1100, 'News')))).toMatchObject({ created: 1100 });
   const long = android(101, 'News').map((user) => ({ ...user, notes: 'x'.repeat(140_000) }));
-  await expect(freshApp().importSubscribers(ndjson([...long, ...android(1, 'Staging')]))).rejects.toThrow(
-    /several apps: .* stopped after line 101, with 101 created/,
+  const [mixed, late] = [ndjson([...long, ...android(1, 'Real')]), freshApp()];
+  await expect(late.importSubscribers(mixed)).rejects.toThrow(
+    /several apps: .* "News" \(101\) on android are already stored.* --retire-app.* after line 101, with 101 created/,
   );
+  await late.register({ platform: 'android', token: 'News7' });
+  expect(await late.importSubscribers(mixed, { retireApp: 'news' })).toMatchObject({
+    created: 1,
+    skippedByReason: { 'another app': 101 },
+    warnings: expect.arrayContaining([{ message: 'A device of "News" was retired.', count: 100, firstLine: 1 }]),
+  });
+  expect((await late.all()).filter(({ active }) => active)).toMatchObject([{ token: 'News7' }, { token: 'Real0' }]);
+
+  for (const options of [{ fromApp: 'Nwes' }, { fromApp: ['N', 'Nwes'] }, { retireApp: ['Games', 'Nwes'] }]) {
+    await expect(app.importSubscribers(users, options)).rejects.toThrow(
+      'no device of the app "Nwes". Its apps are "News" (1), "Games" (1) on ios, and "N" (1) on android. Nothing was',
+    );
+  }
+  await expect(app.importSubscribers(oneSignal, { fromApp: 'News' })).rejects.toThrow('It names no apps');
+  await expect(app.importSubscribers(users, { fromApp: 'N', retireApp: 'n' })).rejects.toThrow('named both');
+  expect(await app.all()).toEqual([]);
   expect(await app.importSubscribers(users, { fromApp: ['news', 'N'] })).toMatchObject({
     skippedByReason: { 'another app': 1 },
     warnings: [],

@@ -50,11 +50,12 @@ export interface Reading {
   rules: string;
   /** The vendor's apps to take, one to a line. */
   fromApps: string;
+  retireApps: string;
   platform?: Platform;
   encoding?: string;
 }
 
-export const PLAIN_READING: Reading = { columns: {}, rules: '', fromApps: '' };
+export const PLAIN_READING: Reading = { columns: {}, rules: '', fromApps: '', retireApps: '' };
 
 export function mapOf({ columns, rules }: Reading): string[] {
   const named = Object.entries(columns).flatMap(([field, column]) => (column.trim() ? `${field}=${column}` : []));
@@ -110,12 +111,20 @@ export function ColumnMap({ subject, reading, onChange }: Props): ReactNode {
           onChange={(rules) => change({ rules })}
         />
         {subject === 'subscribers' && (
-          <TextArea
-            label="Only these apps, one to a line"
-            hint="For a Parse or Braze file that holds several apps. A dry run names them."
-            value={reading.fromApps}
-            onChange={(fromApps) => change({ fromApps })}
-          />
+          <>
+            <TextArea
+              label="Only these apps, one to a line"
+              hint="For a Parse or Braze file that holds several apps. A dry run names them."
+              value={reading.fromApps}
+              onChange={(fromApps) => change({ fromApps })}
+            />
+            <TextArea
+              label="Retire these apps, one to a line"
+              hint="Their devices in this file get no more pushes, if an earlier import stored them by mistake."
+              value={reading.retireApps}
+              onChange={(retireApps) => change({ retireApps })}
+            />
+          </>
         )}
       </div>
     </details>

@@ -76,10 +76,12 @@ async function upload(app: string, file: File, state: ImportState, dryRun: boole
   };
   try {
     const api = uploaderFor(app, (sentBytes) => update({ sentBytes }));
-    const fromApp = reading.fromApps.split('\n').filter((name) => name.trim());
+    const [fromApp, retireApp] = [reading.fromApps, reading.retireApps].map((text) =>
+      text.split('\n').filter((name) => name.trim()),
+    );
     const report = await (subject === 'users'
       ? api.importUsers(file, options)
-      : api.importSubscribers(file, { ...options, platform: reading.platform, fromApp }));
+      : api.importSubscribers(file, { ...options, platform: reading.platform, fromApp, retireApp }));
     update({ running: undefined, result: { report, skippedRows: new Blob(csv, { type: 'text/csv' }) } });
   } catch (error) {
     const fault = (await isReadable(file)) ? { error: error as Error } : { error: new Error(CHANGED), file: undefined };

@@ -33,8 +33,8 @@ export interface Importer<Change, Result> {
   count(place: Place, verdict: Verdict<Change>, result: Result): void;
   /** Whether a later row could show that those so far should not be stored. */
   mayRefuse?(): boolean;
-  /** Why no more is to be stored. The rest is still judged, so that this can speak of the whole file. */
-  refusal?(): SalvoError | undefined;
+  /** Why no more is to be stored. The rest is still judged, and `isWhole` says that all of the file has been. */
+  refusal?(isWhole: boolean): SalvoError | undefined;
 }
 
 interface Batch<Change> {
@@ -83,10 +83,14 @@ export class Batches<Change, Result> {
     } catch (error) {
       throw this.withProgress(error);
     }
-    const refusal = this.importer.refusal?.();
+    const refusal = this.refusal(true);
     if (!refusal) return;
     const isUntouched = this.doneLine === 0 || this.tally.report.dryRun;
     throw new SalvoError(refusal.code, `${refusal.message} ${isUntouched ? 'Nothing was imported.' : this.progress()}`);
+  }
+
+  private refusal(isAtEnd: boolean): SalvoError | undefined {
+    return this.importer.refusal?.(isAtEnd && !this.tally.report.incomplete);
   }
 
   /** A file that breaks off ends with a faulty row. */
@@ -124,7 +128,7 @@ export class Batches<Change, Result> {
     const { importer, held } = this;
     held.push(this.batch);
     this.batch = { entries: [], changes: [], size: 0, mustWait: false };
-    if (importer.refusal?.()) held.length = 0;
+    if (this.refusal(isLast)) held.length = 0;
     if (++this.batchesRead < BATCHES_HELD && !isLast && importer.mayRefuse?.()) return;
     for (const batch of held.splice(0)) await this.send(batch);
   }

@@ -21,13 +21,13 @@ import { SPREADSHEET_NUMBER } from './formats/cells.ts';
 import type { Device } from './formats/format.ts';
 import { isBlank, platformNamed, spelling } from './formats/spellings.ts';
 import { isValues, type Values } from './read/row.ts';
-import type { SourceApps } from './source-apps.ts';
+import type { SourceApp, SourceApps } from './source-apps.ts';
 import { checkedUser } from './user-import.ts';
 
 const imported = z.compile(importedSchema);
 
-/** `user` has the attributes that came with the device. */
-export type DeviceChange = Change & { user?: UserChange };
+/** `user` has the attributes that came with the device, and `from` is its app in a vendor's file. */
+export type DeviceChange = Change & { user?: UserChange; from?: SourceApp };
 
 interface Judgement {
   change?: DeviceChange;
@@ -148,7 +148,7 @@ function importOf(device: Device, platform: Platform, token: string, garbled: bo
 
 /** Throws a `SalvoError` for an invalid device. */
 export function judge(device: Device, garbled: boolean, rules: Rules): Judgement {
-  const { fields, optedOut, unsubscribed } = device;
+  const { fields } = device;
   const name = isBlank(fields.platform) ? undefined : spelling(fields.platform);
   const platform = name === undefined ? rules.platform : (rules.platforms.get(name) ?? platformNamed(name));
   if (platform === 'not push') return { skip: 'not push' };
@@ -157,8 +157,20 @@ export function judge(device: Device, garbled: boolean, rules: Rules): Judgement
   if (isBlank(token)) return { skip: 'no token' };
   if (!platform) throw invalidField('platform', 'required; give it in each row, or for all with the platform option');
   if (typeof token !== 'string') throw invalidField('token', 'write it as text');
-  const objection = rules.sourceApps.objectionTo(device, platform);
-  if (objection) return { skip: 'another app', detail: objection };
+  const from = rules.sourceApps.meet(device, platform);
+  const judgement = from?.objection ? foreign(from, platform, token) : own(device, platform, token, garbled, rules);
+  if (from && judgement.change) judgement.change.from = from;
+  return judgement;
+}
+
+function foreign({ objection, isRetired }: SourceApp, platform: Platform, token: string): Judgement {
+  const judgement: Judgement = { skip: 'another app', detail: objection };
+  if (!isRetired || !isToken(platform, token)) return judgement;
+  return { ...judgement, change: { kind: 'unsubscribe', platform, token: canonicalToken(platform, token) } };
+}
+
+function own(device: Device, platform: Platform, token: string, garbled: boolean, rules: Rules): Judgement {
+  const { fields, optedOut, unsubscribed } = device;
   const lacksKeys = platform === 'web' && isBlank(fields.keys);
   if (optedOut || unsubscribed) {
     if (!isToken(platform, token)) return { skip: 'unsubscribed' };

@@ -2,52 +2,106 @@
 import type { App } from '../../../shared/config/config.ts';
 import { SalvoError } from '../../../shared/domain/common/errors.ts';
 import type { Platform } from '../../../shared/domain/common/fields.ts';
+import type { ImportOptions } from '../../../shared/domain/readers/transfer.ts';
 import type { Device } from './formats/format.ts';
 
 const MAX_NAMED = 20;
+const CHOOSE = 'Name each one to import with --from-app, fromApp or "Only these apps" in the panel.';
+const RETIRE = 'name it with --retire-app, retireApp or "Retire these apps" in the panel';
+
+/** One of the file's apps on one platform. An app may have another name on each. */
+export interface SourceApp {
+  /** In quotes. */
+  name: string;
+  devices: number;
+  /** Those of them that this import has stored. */
+  stored: number;
+  /** Why it is not this app, if that is known. */
+  objection: string | undefined;
+  /** Devices of it that an earlier import stored are to get no more pushes. */
+  isRetired: boolean;
+}
+
+const keyOf = (name: string): string => name.trim().toLowerCase();
+const quoted = (name: string): string => JSON.stringify(name.slice(0, 160));
+const byKey = (names: string | string[] = []): Map<string, string> =>
+  new Map([names].flat().map((name) => [keyOf(name), name]));
+const isLetIn = ({ objection }: SourceApp): boolean => !objection;
 
 export class SourceApps {
   private readonly bundleId: string | undefined;
-  private readonly chosen: Set<string>;
-  /** Devices that were let in, by platform and app. One app may have another name on each platform. */
-  private readonly counts = new Map<Platform, Map<string, { name: string; count: number }>>();
+  private readonly chosen: Map<string, string>;
+  private readonly retired: Map<string, string>;
+  /** Names in the options that no device has had yet. */
+  private readonly unmet: Map<string, string>;
+  private readonly met = new Map<Platform, Map<string, SourceApp>>();
 
-  constructor(app: App, fromApp: string | string[] = []) {
+  constructor(app: App, { fromApp, retireApp }: ImportOptions) {
     this.bundleId = app.apns?.topic;
-    this.chosen = new Set([fromApp].flat().map((name) => name.trim().toLowerCase()));
+    this.chosen = byKey(fromApp);
+    this.retired = byKey(retireApp);
+    this.unmet = new Map([...this.chosen, ...this.retired]);
+    const both = [...this.retired].find(([key]) => this.chosen.has(key));
+    if (both) throw new SalvoError('invalid-input', `${quoted(both[1])} is named both to import and to retire.`);
   }
 
-  /** Why the device is another app's, if it is known to be. */
-  objectionTo({ sourceApp, bundleId }: Device, platform: Platform): string | undefined {
+  /** Counts a device, and gives its app if the file names one. */
+  meet({ sourceApp, bundleId }: Device, platform: Platform): SourceApp | undefined {
     const given = bundleId || sourceApp;
     if (typeof given !== 'string' || !given) return undefined;
-    const name = JSON.stringify(given.slice(0, 160));
-    if (this.chosen.size > 0) {
-      return this.chosen.has(given.toLowerCase()) ? undefined : `${name} is not among the apps that you named`;
+    const key = keyOf(given);
+    const apps = this.met.get(platform) ?? new Map<string, SourceApp>();
+    let app = apps.get(key);
+    if (!app) {
+      const objection = this.objectionTo(given, platform === 'ios' && Boolean(bundleId));
+      app = { name: quoted(given), devices: 0, stored: 0, objection, isRetired: this.retired.has(key) };
+      this.unmet.delete(key);
+      const alike = [...apps.values()].filter((other) => isLetIn(other) === !objection);
+      if (alike.length < MAX_NAMED) this.met.set(platform, apps.set(key, app));
     }
-    if (platform === 'ios' && bundleId && this.bundleId && given.toLowerCase() !== this.bundleId.toLowerCase()) {
-      return `${name} is not this app's apns.topic, ${this.bundleId}`;
-    }
-    const counts = this.counts.get(platform) ?? new Map();
-    this.counts.set(platform, counts);
-    const entry = counts.get(name.toLowerCase()) ?? { name, count: 0 };
-    entry.count++;
-    if (counts.size < MAX_NAMED) counts.set(name.toLowerCase(), entry);
-    return undefined;
+    app.devices++;
+    return app;
   }
 
-  /** Devices are being let in on trust that the file has one app for each platform. */
+  private objectionTo(given: string, isBundleId: boolean): string | undefined {
+    const [key, name] = [keyOf(given), quoted(given)];
+    if (this.retired.has(key)) return `${name} is among the apps to retire`;
+    if (this.chosen.size > 0) return this.chosen.has(key) ? undefined : `${name} is not among the apps that you named`;
+    const isForeign = isBundleId && this.bundleId && key !== keyOf(this.bundleId);
+    return isForeign ? `${name} is not this app's apns.topic, ${this.bundleId}` : undefined;
+  }
+
+  /** Devices are being let in on trust that the file has one app for each platform, or that a name will yet come. */
   get isGuessing(): boolean {
-    return this.counts.size > 0;
+    return this.unmet.size > 0 || (this.chosen.size === 0 && this.met.size > 0);
+  }
+
+  private listed(count: 'devices' | 'stored', isListed: (app: SourceApp) => boolean): string {
+    const lists = [...this.met].flatMap(([platform, apps]) => {
+      const names = [...apps.values()].filter(isListed).map((app) => `${app.name} (${app[count]})`);
+      return names.length > 0 ? `${names.join(', ')} on ${platform}` : [];
+    });
+    return lists.join(', and ');
   }
 
   /** Nothing in such a file says which of its apps is this one. */
   ambiguity(): SalvoError | undefined {
-    if ([...this.counts.values()].every(({ size }) => size === 1)) return undefined;
-    const lists = [...this.counts].map(([platform, counts]) => {
-      return `${[...counts.values()].map(({ name, count }) => `${name} (${count})`).join(', ')} on ${platform}`;
-    });
-    const advice = 'Name each one to import with --from-app, fromApp or "Only these apps" in the panel.';
-    return new SalvoError('invalid-input', `The file has devices of several apps: ${lists.join(', and ')}. ${advice}`);
+    const isMixed = [...this.met.values()].some((apps) => [...apps.values()].filter(isLetIn).length > 1);
+    if (this.chosen.size > 0 || !isMixed) return undefined;
+    const stored = this.listed('stored', (app) => app.stored > 0);
+    const remedy = stored
+      ? ` Devices of ${stored} are already stored, and will get pushes. If one of those apps does not belong here, import the file again and ${RETIRE}.`
+      : '';
+    const all = this.listed('devices', isLetIn);
+    return new SalvoError('invalid-input', `The file has devices of several apps: ${all}. ${CHOOSE}${remedy}`);
+  }
+
+  /** For a file that has been read to its end. */
+  unknownName(): SalvoError | undefined {
+    if (this.unmet.size === 0) return undefined;
+    const names = [...this.unmet.values()].map(quoted).join(' or ');
+    const all = this.listed('devices', () => true);
+    const advice = all ? `Its apps are ${all}.` : 'It names no apps, so leave that option out.';
+    return new SalvoError('invalid-input', `The file has no device of the app ${names}. ${advice}`);
   }
 }

@@ -5,7 +5,7 @@ import { DroppedColumns } from './dropped-columns.ts';
 import { type ColumnMap, fieldNamed, isColumn } from './formats/column-map.ts';
 import type { FileKind, Format } from './formats/format.ts';
 import { looseName } from './formats/spellings.ts';
-import { headerCandidates, readCsv } from './read/csv.ts';
+import { headerCandidates, likelyHeader, readCsv } from './read/csv.ts';
 import { pathToRecords, readJson } from './read/json.ts';
 import { MAX_COLUMNS } from './read/limits.ts';
 import { readNdjson } from './read/ndjson.ts';
@@ -62,9 +62,7 @@ function openCsv<Item>(head: string, text: AsyncGenerator<string>, kind: FileKin
   const [candidates, formats] = [headerCandidates(head), kind.formats(map, true)];
   const header = candidates.find(({ cells }) => recognise(cells, formats));
   const format = header && recognise(header.cells, formats);
-  if (!format) {
-    throw unrecognised(candidates.reduce((a, b) => (b.cells.length > a.cells.length ? b : a)).cells, kind, map);
-  }
+  if (!format) throw unrecognised(likelyHeader(candidates), kind, map);
   const refusal = (fault: string): SalvoError => new SalvoError('invalid-input', `Line ${header.line} has ${fault}`);
   if (header.cells.findLastIndex(Boolean) >= MAX_COLUMNS) throw refusal('more than 1,000 columns. Remove some.');
 

@@ -18,9 +18,12 @@ import { SeenTokens } from './seen-tokens.ts';
 import type { Source } from './source.ts';
 import { SourceApps } from './source-apps.ts';
 import type { Place, Tally } from './tally.ts';
+import { ERASED } from './user-import.ts';
 
 const VAPID_WARNING =
   'Web tokens work only with the VAPID key pair that they were created under. Give the app that same pair.';
+
+const UNREGISTERED = 'deleted, replaced or erased with its user in Salvo, so only the device can bring it back';
 
 type Change = DeviceChange & SlottedChange;
 
@@ -41,7 +44,7 @@ class SubscriberImporter implements Importer<Change, ChangeResult> {
     this.source = source;
     this.tally = tally;
     this.unlessErased = skippingErased(store, app.name);
-    const sourceApps = new SourceApps(app, options.fromApp);
+    const sourceApps = new SourceApps(app, options);
     this.rules = {
       app,
       strict: source.format.strict ?? false,
@@ -77,6 +80,8 @@ class SubscriberImporter implements Importer<Change, ChangeResult> {
     change.slot = slot;
     const changes = [change];
     if (change.kind !== 'import') {
+      // A token that this app has too is this app's.
+      if (skip === 'another app' && this.imported.has(slot)) return { skip, detail };
       this.unsubscribed.meet(slot);
       return { changes, skip, detail, mustWait: this.imported.has(slot) };
     }
@@ -118,11 +123,16 @@ class SubscriberImporter implements Importer<Change, ChangeResult> {
     });
   }
 
-  count(place: Place, { skip, detail }: Verdict<Change>, result: ChangeResult): void {
+  count(place: Place, { changes, skip, detail }: Verdict<Change>, result: ChangeResult): void {
     const { tally } = this;
+    const { from, kind } = (changes as Change[])[0] as Change;
+    if (from && kind === 'import' && 'record' in result && skip !== 'duplicate' && !tally.report.dryRun) from.stored++;
+    if (from?.isRetired && result.outcome === 'updated')
+      tally.warn(place.line, `A device of ${from.name} was retired.`);
     if (result.outcome === 'refused') tally.skip(place, 'invalid', result.error.message);
-    else if (result.outcome === 'unregistered' && skip !== 'unsubscribed') {
-      tally.skip(place, 'unregistered', 'deleted or replaced in Salvo, so only the device can bring it back');
+    else if (skip === 'another app') tally.skip(place, skip, detail);
+    else if ((result.outcome === 'unregistered' || result.outcome === 'erased') && skip !== 'unsubscribed') {
+      tally.skip(place, result.outcome, result.outcome === 'erased' ? ERASED : UNREGISTERED);
     } else if (skip) tally.skip(place, skip, 'record' in result ? detail : undefined);
     else if ('record' in result) {
       tally.store(place, result, result.record.platform);
@@ -134,8 +144,9 @@ class SubscriberImporter implements Importer<Change, ChangeResult> {
     return this.rules.sourceApps.isGuessing;
   }
 
-  refusal(): SalvoError | undefined {
-    return this.rules.sourceApps.ambiguity();
+  refusal(isWhole: boolean): SalvoError | undefined {
+    const { sourceApps } = this.rules;
+    return sourceApps.ambiguity() ?? (isWhole ? sourceApps.unknownName() : undefined);
   }
 }
 

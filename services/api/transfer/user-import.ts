@@ -14,7 +14,7 @@ import { runImport, type Upload } from './importer.ts';
 import type { Source } from './source.ts';
 import type { Tally } from './tally.ts';
 
-const ERASED = 'the user was erased, so only a sign-in or `salvo users set` can bring them back';
+export const ERASED = 'the user was erased, so only a sign-in or `salvo users set` can bring them back';
 
 const userRow = z.compile(userFieldsSchema.extend({ userId: userIdSchema }));
 

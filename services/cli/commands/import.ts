@@ -15,6 +15,7 @@ interface Options extends AppOptions {
   dryRun?: boolean;
   overwrite?: boolean;
   fromApp?: string[];
+  retireApp?: string[];
   map?: string[];
   platform?: Platform;
   encoding?: string;
@@ -92,7 +93,7 @@ function describeReport(report: ImportReport): string {
 }
 
 async function run(path: string, options: Options): Promise<void> {
-  const { dryRun, overwrite, map, platform, fromApp, encoding } = options;
+  const { dryRun, overwrite, map, platform, fromApp, retireApp, encoding } = options;
   const file = path === '-' ? undefined : await openFile(path, 'r');
   const { size = 0, ino, dev } = (await file?.stat()) ?? {};
   const existing = options.skipped ? await stat(options.skipped).catch(() => undefined) : undefined;
@@ -108,7 +109,7 @@ async function run(path: string, options: Options): Promise<void> {
   const call = { dryRun, overwrite, map, encoding, onSkipped };
   const report = await (options.users
     ? app.importUsers(upload, call)
-    : app.importSubscribers(upload, { ...call, platform, fromApp }));
+    : app.importSubscribers(upload, { ...call, platform, fromApp, retireApp }));
   bytes.destroy();
   await skipped?.close();
   print(options, report, describeReport);
@@ -127,14 +128,19 @@ export function define(command: Command): void {
     .argument('<file>', 'the file, or - for standard input')
     .option('--dry-run', 'give the report and write nothing')
     .addOption(
-      new Option('--users', 'the file has a row for each user, keyed by userId').conflicts(['platform', 'fromApp']),
+      new Option('--users', 'the file has a row for each user, keyed by userId').conflicts([
+        'platform',
+        'fromApp',
+        'retireApp',
+      ]),
     )
     .option('--overwrite', 'also change what a registration has set; an opt-out still stays')
     .option(
       '--from-app <name>',
-      "take only this app's devices from a Parse or Braze file; it may be repeated",
+      "take only this app's devices (Parse's appIdentifier, or Braze's name); it may be repeated",
       repeated,
     )
+    .option('--retire-app <name>', "retire that app's devices, which an earlier import stored by mistake", repeated)
     .option('--map <field=column>', 'which column holds a field; repeat it, or use commas', repeated)
     .addOption(new Option('--platform <name>', 'the platform of rows that name none').choices(PLATFORMS))
     .option('--encoding <name>', 'for a file that is not UTF-8, such as windows-1252')

@@ -24,6 +24,8 @@ export type SkipReason = (typeof SKIP_REASONS)[number];
 /** Each reason has its own share of `errors`, so that a million opt-outs cannot hide one bad line. */
 export const MAX_ERRORS_PER_REASON = 1000;
 
+const appNames = z.union([z.string(), z.array(z.string()).max(100)]).optional();
+
 export const importOptionsSchema = z.strictObject({
   dryRun: z.stringbool().optional().describe('Give the report and write nothing.'),
   map: z
@@ -35,12 +37,12 @@ export const importOptionsSchema = z.strictObject({
         '`platform.ios=1` says what a platform number means.',
     ),
   platform: platformSchema.optional().describe('The platform of rows that name none.'),
-  fromApp: z
-    .union([z.string(), z.array(z.string()).max(100)])
-    .optional()
-    .describe(
-      "Take only this app's devices from a Parse or Braze file: its `appIdentifier` or name. It may be repeated.",
-    ),
+  fromApp: appNames.describe(
+    "Take only this app's devices: its `appIdentifier` in a Parse file, or its name in a Braze one. It may be repeated.",
+  ),
+  retireApp: appNames.describe(
+    "Skip this app's devices, and retire those of them that only an import has stored. It may be repeated.",
+  ),
   overwrite: z.stringbool().optional().describe('Also change what a registration has set. An opt-out still stays.'),
   encoding: z.string().max(40).optional().describe('For a file that is not UTF-8, such as `windows-1252`.'),
   listSkipped: z
@@ -50,11 +52,13 @@ export const importOptionsSchema = z.strictObject({
 });
 export type ImportOptions = z.output<typeof importOptionsSchema>;
 
-export const userImportOptionsSchema = importOptionsSchema.omit({ platform: true, fromApp: true }).extend({
-  map: importOptionsSchema.shape.map.describe(
-    'FIELD=COLUMN, repeated or separated by commas: `userId=customer`, `attributes.plan=Plan`.',
-  ),
-});
+export const userImportOptionsSchema = importOptionsSchema
+  .omit({ platform: true, fromApp: true, retireApp: true })
+  .extend({
+    map: importOptionsSchema.shape.map.describe(
+      'FIELD=COLUMN, repeated or separated by commas: `userId=customer`, `attributes.plan=Plan`.',
+    ),
+  });
 
 export const skippedRowSchema = z.object({
   line: z.int().describe('Where the row starts in the file, from 1.'),

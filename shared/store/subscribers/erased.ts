@@ -28,7 +28,7 @@ const importedUser = (change: Change): string => (change.kind === 'import' && ch
 type Apply = (changes: Change[]) => Promise<ChangeResult[]>;
 
 /**
- * For one import of devices. It applies the changes that name no erased user, and the others count as `unregistered`.
+ * For one import of devices. It applies the changes that name no erased user, and the others count as `erased`.
  * In an app that has erased nobody, it reads one key once.
  */
 export function skippingErased(
@@ -44,6 +44,6 @@ export function skippingErased(
     const erased = await findErased(db, app, userIds, await readSlots(db, slots));
     const isKept = (change: Change): boolean => !erased.has(importedUser(change));
     const results = (await apply(changes.filter(isKept))).reverse();
-    return changes.map((change) => (isKept(change) ? (results.pop() as ChangeResult) : { outcome: 'unregistered' }));
+    return changes.map((change) => (isKept(change) ? (results.pop() as ChangeResult) : { outcome: 'erased' }));
   };
 }

@@ -18,8 +18,8 @@ export type ChangeResult =
       /** What an import would have changed, had no registration set it: `locale`, `tags.plan`, `topics.sport`. */
       leftAlone?: string[];
     }
-  /** `unregistered` is an imported token that its device has since withdrawn. */
-  | { outcome: 'deleted' | 'absent' | 'unregistered' }
+  /** `unregistered` is an imported token that its device has since withdrawn, and `erased` one of an erased user. */
+  | { outcome: 'deleted' | 'absent' | 'unregistered' | 'erased' }
   | { outcome: 'refused'; error: SalvoError };
 
 export interface Step {

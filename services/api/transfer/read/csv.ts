@@ -61,6 +61,13 @@ export function headerCandidates(head: string): Header[] {
     );
 }
 
+/** For a file whose columns are all unknown. A spreadsheet pads its title rows, but leaves most of their cells empty. */
+export function likelyHeader(candidates: Header[]): string[] {
+  const lines = candidates.map(({ cells }) => cells.filter(Boolean));
+  const widest = Math.max(...lines.map(({ length }) => length));
+  return lines.find(({ length }) => length > widest / 2) ?? [];
+}
+
 /** `names` has a key for each cell of the header, or '' for a column to leave out. */
 export async function* readCsv(text: AsyncIterable<string>, header: Header, names: string[]): AsyncGenerator<Row[]> {
   const split = splitter(header.delimiter);
