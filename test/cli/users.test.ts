@@ -16,8 +16,16 @@ test('a user is changed, shown, fired to by an attribute, and erased', async () 
     code: 0,
     stdout: 'Erased from news. Devices: 2. Attributes: 3.\n',
   });
-  expect(await salvo('users', 'erase', '..')).toMatchObject({
+  expect(await salvo('users', 'erase', 'typo')).toEqual({
     code: 4,
-    stderr: expect.stringContaining('Check the id'),
+    stdout: '',
+    stderr: expect.stringMatching(/"typo", but imports will now skip that id.* salvo users set ID KEY=VALUE\n$/),
   });
+  const nightly = async () => (await stack.call('POST', 'users/import', { userId: 'typo', attributes: { a: 1 } })).body;
+  expect(await nightly()).toMatchObject({ skippedByReason: { erased: 1 } });
+  await salvo('users', 'set', 'typo', 'plan=free');
+  expect(await nightly()).toMatchObject({ updated: 1 });
+
+  await stack.register(phones(3, () => ({ userId: null })).slice(2));
+  expect((await salvo('users', 'show', 'bob')).stdout).toMatch(/Signed in on no device.*signed out of .* active/s);
 });

@@ -18,7 +18,8 @@ test('unread values are shown, and a user is looked up, opted out and erased', a
   await field(page, 'User id').fill('ann');
   await button(page, 'Look up').click();
   await shows(page.getByRole('main'), 'plan=gold');
-  await button(page, 'Opt out').click();
+  await shows(page.getByRole('main'), 'Devices that they have signed out of');
+  await button(page, 'Opt out').first().click();
   await button(page, 'Opt the device out').click();
   await button(page, 'Opt in').waitFor();
   expect((await stack.call('GET', 'users/ann')).body.devices).toMatchObject([{ optedOut: true }]);

@@ -23,7 +23,12 @@ test("attributes reach a user's devices, now and later, and leave at sign-out", 
   expect((await put({ ...tablet, userId: 'bob' })).attributes).toBeUndefined();
   await fromDevice({ ...phone, userId: null, tags: { plan: 'premium' } });
   expect(await count(premium)).toBe(0);
-  expect(await ok('GET', 'users/alice')).toEqual({ userId: 'alice', attributes, devices: [] });
+  expect(await ok('GET', 'users/alice')).toEqual({
+    userId: 'alice',
+    attributes,
+    devices: [],
+    signedOutDevices: [expect.objectContaining({ token: phone.token })],
+  });
   expect((await asDevice('PUT', 'subscribers', { ...phone, ...premium })).status).toBe(400);
 
   await importRows([{ ...ios('imported'), userId: 'alice' }]);

@@ -85,6 +85,34 @@ test("a user's list has what they were sent, in their words, and nothing of the 
   expect(JSON.parse(stdout).pushes).toMatchObject([{ message: { title: 'Later' } }]);
 });
 
+test('an access request shows a device that the user has left, with the pushes of their time on it', async () => {
+  const stack = await useStack();
+  const app = clientOf(stack);
+  const [phone] = phones(1);
+  const sendAs = async (userId, title) => {
+    await app.register({ ...phone, userId });
+    stack.moveClock(1000);
+    await stack.finished(await stack.fire({ message: { title, personalize: true } }));
+    const pushes = [{ token: phone.token, message: { title: `To the token of ${userId}` } }];
+    if (userId) pushes.push({ userId, message: { title: `To ${userId}` } });
+    const { id } = (await stack.call('POST', 'pushes', { pushes })).body;
+    await expect.poll(async () => (await stack.call('GET', `pushes/${id}`)).body.state).toBe('done');
+    stack.moveClock(1000);
+  };
+  await app.updateUser('ann', { attributes: { name: 'Ann' } });
+  await sendAs('bob', 'Before');
+  await sendAs('ann', 'Hi {{ attributes.name | default: "you" }}');
+  await sendAs(null, 'After');
+  await app.register({ ...phone, token: tokenFor('ios', 'new'), previousToken: phone.token });
+
+  const { pushes } = await app.results.userPushPage('ann');
+  expect(pushes.map(({ message }) => message.title).sort()).toEqual(['Hi Ann', 'To ann', 'To the token of ann']);
+  expect(await app.updateUser('ann', { attributes: null })).toEqual(await app.user('ann'));
+  expect(await app.user('ann')).toMatchObject({ devices: [], signedOutDevices: [{ token: tokenFor('ios', 'new') }] });
+  expect(await app.eraseUser('ann')).toBe(1);
+  await expect(app.user('ann')).rejects.toMatchObject({ status: 404 });
+});
+
 test("a user's list keeps the words that they were sent when the broadcast is edited", async () => {
   const stack = await useStack({ at: '2027-01-10T21:59Z' });
   const app = clientOf(stack);

@@ -23,13 +23,22 @@ async function lookUp(api: AppClient, target: Target, signal: AbortSignal): Prom
     return await api.user(target.userId, { signal });
   } catch (error) {
     if (!(error instanceof ApiError) || error.status !== 404) throw error;
-    // A user who has signed out everywhere can still be erased.
-    const { devices } = await api.previewErasure(target.userId, { signal });
-    return { userId: devices > 0 ? target.userId : undefined, devices: [] };
+    return { devices: [] };
   }
 }
 
-function Reader({ found: { userId, attributes, devices } }: { found: Found }): ReactNode {
+function Devices({ devices }: Pick<User, 'devices'>): ReactNode {
+  return (
+    <ul className="stack tight">
+      {devices.map((device) => (
+        <DeviceDetails key={device.id} device={device} />
+      ))}
+    </ul>
+  );
+}
+
+function Reader({ found }: { found: Found }): ReactNode {
+  const { userId, attributes, devices, signedOutDevices } = found;
   if (!userId && devices.length === 0) return <Notice tone="neutral">No such subscriber is stored.</Notice>;
   return (
     <>
@@ -40,12 +49,14 @@ function Reader({ found: { userId, attributes, devices } }: { found: Found }): R
         </div>
       )}
       {devices.length === 0 && <Notice tone="neutral">This user is signed in on no device.</Notice>}
-      <ul className="stack tight">
-        {devices.map((device) => (
-          <DeviceDetails key={device.id} device={device} />
-        ))}
-      </ul>
-      {userId && devices.length > 0 && <UserPushes userId={userId} />}
+      <Devices devices={devices} />
+      {signedOutDevices && (
+        <>
+          <h3>Devices that they have signed out of</h3>
+          <Devices devices={signedOutDevices} />
+        </>
+      )}
+      {userId && (devices.length > 0 || signedOutDevices) && <UserPushes userId={userId} />}
     </>
   );
 }

@@ -76,7 +76,7 @@ export function userRoutes(api: Api, context: Context): void {
         tags,
         operationId: `eraseUser${suffix}`,
         summary: 'Erase a user, with their attributes and devices',
-        description: `The header ${ERASED_HEADER} counts the devices. It is 0 for an unknown user.`,
+        description: `The header ${ERASED_HEADER} counts the devices. It is 0 for an unknown user. Imports skip the id even then, until the user signs in or is given attributes.`,
         ...naming,
         response: NO_CONTENT,
       },

@@ -9,30 +9,33 @@ import { erasePushes } from '../../../shared/store/personal/erase-pushes.ts';
 import type { Store } from '../../../shared/store/store.ts';
 import { readUsers } from '../../../shared/store/subscribers/attributes.ts';
 import { eraseFromEvents } from '../../../shared/store/subscribers/erase-events.ts';
-import { findOwned } from '../../../shared/store/subscribers/find.ts';
+import { findByOwners, findOwned } from '../../../shared/store/subscribers/find.ts';
 import { changeUsers, deleteUser } from '../../../shared/store/subscribers/users.ts';
 import { batched } from '../batched.ts';
 import type { Context } from '../context.ts';
-import { lookUp } from './subscribers.ts';
+import { present } from './subscribers.ts';
 
 const change = batched(changeUsers);
 const readUser = batched(readUsers);
+const findOfUser = batched(findByOwners);
 
 async function attributesOf(store: Store, app: App, userId: string): Promise<User['attributes']> {
   return unpackTags((await readUser(store, app.name, userKey(userId))).packedAttributes);
 }
 
 async function describeUser(context: Context, app: App, userId: string): Promise<User> {
-  const [attributes, devices] = await Promise.all([
+  const [attributes, owned] = await Promise.all([
     attributesOf(context.store, app, userId),
-    lookUp(context, app, { userId }),
+    findOfUser(context.store, app.name, userKey(userId)),
   ]);
-  return { userId, attributes, devices };
+  const all = owned.map((device) => present(app, device));
+  const [devices, signedOut] = [all.filter((one) => one.userId), all.filter((one) => !one.userId)];
+  return { userId, attributes, devices, signedOutDevices: signedOut.length > 0 ? signedOut : undefined };
 }
 
 export async function requireUser(context: Context, app: App, userId: string): Promise<User> {
   const user = await describeUser(context, app, userId);
-  if (user.devices.length + Object.keys(user.attributes).length > 0) return user;
+  if (user.signedOutDevices || user.devices.length + Object.keys(user.attributes).length > 0) return user;
   throw new SalvoError('not-found', 'userId: this app has no user with that id, which is matched exactly.');
 }
 

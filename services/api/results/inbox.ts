@@ -1,4 +1,4 @@
-// What one user was sent, from the outcomes of the devices on which they are signed in.
+// What one user was sent, from the outcomes of the devices on which they are signed in, or were the last to be.
 import type { App } from '../../../shared/config/config.ts';
 import { isMarkIn, NO_FACTS } from '../../../shared/domain/audiences/facts.ts';
 import { everyone } from '../../../shared/domain/audiences/selection.ts';
@@ -16,7 +16,8 @@ import {
 } from '../../../shared/domain/messages/message.ts';
 import { filledFor } from '../../../shared/domain/messages/placeholders.ts';
 import { markAtRevision, parseMark } from '../../../shared/domain/packed/marks.ts';
-import { Profile } from '../../../shared/domain/packed/rows.ts';
+import { Profile, packRows } from '../../../shared/domain/packed/rows.ts';
+import { userKey } from '../../../shared/domain/readers/record.ts';
 import { type UserPush, type UserPushPage, wasSignedInBy } from '../../../shared/domain/reports/recipients.ts';
 import { readFactsOf } from '../../../shared/store/audiences/plan.ts';
 import { readBroadcast, readMessageAt } from '../../../shared/store/broadcasts/broadcasts.ts';
@@ -31,7 +32,8 @@ import {
   readRequest,
 } from '../../../shared/store/personal/pushes.ts';
 import { readEntries } from '../../../shared/store/stats/days.ts';
-import { findByUsers, type Stored } from '../../../shared/store/subscribers/find.ts';
+import { readUsers } from '../../../shared/store/subscribers/attributes.ts';
+import { findOwned, type Stored } from '../../../shared/store/subscribers/find.ts';
 import { subscriberId } from '../../../shared/store/subscribers/indexes.ts';
 import { laneAt } from '../../../shared/store/tubes/jobs.ts';
 import { readMarkOf } from '../../../shared/store/tubes/ledgers.ts';
@@ -51,6 +53,21 @@ function shown(content: Content, profile: Profile): UserPush['message'] {
   const filled = content.personalize ? filledFor(content, profile) : content;
   const { title, subtitle, body, url, image, data, actions, silent } = filled;
   return { title, subtitle, body, url, image, data, actions, silent };
+}
+
+/** Whether the device was the user's at that time, and not an earlier user's or nobody's. */
+function wasTheirs({ record }: Stored, at: number): boolean {
+  return wasSignedInBy(record, at) && (record.userId !== undefined || at < record.signedOutAt);
+}
+
+/** A device that they have left gets their id and attributes back here, since its pushes were written with those. */
+async function devicesOf(db: Database, app: string, userId: string): Promise<Stored[]> {
+  const owner = userKey(userId);
+  const owned = await findOwned(db, app, owner);
+  const [user] = owned.some(({ record }) => !record.userId) ? await readUsers(db, app, [owner]) : [];
+  if (!user) return owned;
+  const { packedAttributes } = user;
+  return owned.map((one) => ({ ...one, rows: packRows(one.location.id, { ...one.record, userId, packedAttributes }) }));
 }
 
 function deviceOf({ location }: Stored, opened: boolean): UserPush['devices'][number] {
@@ -81,7 +98,7 @@ async function textSent(
 }
 
 async function fromBroadcast(db: Database, app: string, id: string, at: number, all: Stored[]): Promise<UserPush[]> {
-  const theirs = all.filter(({ record }) => wasSignedInBy(record, at));
+  const theirs = all.filter((device) => wasTheirs(device, at));
   const marks = await Promise.all(theirs.map(({ location }) => readMarkOf(db, laneAt(location, id), location.id)));
   const reached = theirs.filter((_device, position) => isMarkIn(marks[position], 'received'));
   const [first] = reached;
@@ -98,7 +115,7 @@ async function fromBroadcast(db: Database, app: string, id: string, at: number, 
 }
 
 /** A request can hold several pushes for one user. */
-async function fromRequest(db: Database, app: string, id: string, all: Stored[]): Promise<UserPush[]> {
+async function fromRequest(db: Database, app: string, id: string, userId: string, all: Stored[]): Promise<UserPush[]> {
   const request = await readRequest(db, app, id);
   if (!request) return [];
   const labels = await readLabels(db, app, request);
@@ -112,8 +129,7 @@ async function fromRequest(db: Database, app: string, id: string, all: Stored[])
   const { createdAt } = request.terms;
   return [...(excerpt?.pushes ?? [])].flatMap(([position, text]): UserPush[] => {
     const { message, user, collapseId }: PersonalPush = JSON.parse(text);
-    const isTheirs = ({ record }: Stored): boolean =>
-      user ? user === digest(record.userId ?? '') : wasSignedInBy(record, createdAt);
+    const isTheirs = (device: Stored): boolean => (user ? user === digest(userId) : wasTheirs(device, createdAt));
     const theirs = reached.filter((one) => one.position === position && isTheirs(one.device));
     const first = theirs[0]?.device;
     if (!first) return [];
@@ -126,7 +142,12 @@ async function fromRequest(db: Database, app: string, id: string, all: Stored[])
   });
 }
 
-async function candidatesFor({ store, config }: Context, app: string, devices: Stored[]): Promise<Candidate[]> {
+async function candidatesFor(
+  { store, config }: Context,
+  app: string,
+  userId: string,
+  devices: Stored[],
+): Promise<Candidate[]> {
   const [now, { traceDays }] = [store.clock.now(), config()];
   const since = now - traceDays * DAY_MS;
   // A broadcast at a local time can be entered under tomorrow.
@@ -142,7 +163,7 @@ async function candidatesFor({ store, config }: Context, app: string, devices: S
     ...[...new Map(requests.flat().map(({ id, at }) => [id, at]))].map(([id, at]) => ({
       id,
       at,
-      read: () => fromRequest(store, app, id, devices),
+      read: () => fromRequest(store, app, id, userId, devices),
     })),
   ];
 }
@@ -153,8 +174,8 @@ export async function listUserPushes(
   userId: string,
   { cursor, limit }: { cursor?: string; limit: number },
 ): Promise<UserPushPage> {
-  const [devices = []] = await findByUsers(context.store, app.name, [userId]);
-  const candidates = (devices.length > 0 ? await candidatesFor(context, app.name, devices) : [])
+  const devices = await devicesOf(context.store, app.name, userId);
+  const candidates = (devices.length > 0 ? await candidatesFor(context, app.name, userId, devices) : [])
     .filter((candidate) => !cursor || orderOf(candidate) < cursor)
     .sort((first, second) => (orderOf(first) < orderOf(second) ? 1 : -1));
   const page: UserPushPage = { pushes: [], next: null };

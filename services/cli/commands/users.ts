@@ -13,19 +13,20 @@ interface SetOptions extends AppOptions {
   optIn?: boolean;
 }
 
-function describeUser({ userId, attributes, devices }: User): string {
+function describeUser({ userId, attributes, devices, signedOutDevices }: User): string {
   const row = ({ id, active, optedOut, lastSeenAt, topics }: Subscriber): string[] => [
     id,
     optedOut ? 'opted out' : active ? 'active' : 'retired',
     lastSeenAt?.slice(0, 10) ?? 'unknown',
     topics.join(', '),
   ];
+  const listed = (heading: string, some: Subscriber[]): string =>
+    table([[heading, 'state', 'last seen', 'topics'], ...some.map(row)]);
   const values = Object.entries(attributes).map(([key, value]) => [key, JSON.stringify(value)]);
   return [
     table([['user', userId], ...values]),
-    devices.length > 0
-      ? table([['device', 'state', 'last seen', 'topics'], ...devices.map(row)])
-      : 'Signed in on no device.',
+    devices.length > 0 ? listed('device', devices) : 'Signed in on no device.',
+    ...(signedOutDevices ? [listed('signed out of', signedOutDevices)] : []),
   ].join('\n\n');
 }
 
@@ -92,11 +93,18 @@ export function define(command: Command): void {
       const app = await connectApp(options);
       const found = await app.previewErasure(userId);
       const erased = { ...found, devices: await app.eraseUser(userId) };
-      print(options, erased, ({ devices, attributes }) =>
-        plain(`Erased from ${app.name}. Devices: ${devices}. Attributes: ${attributes}.`),
-      );
-      if (erased.devices + erased.attributes === 0) {
-        throw new SalvoError('not-found', `${app.name} had no device or attribute of that user. Check the id.`);
+      const wasKnown = erased.devices + erased.attributes > 0;
+      if (wasKnown || options.json) {
+        print(options, erased, ({ devices, attributes }) =>
+          plain(`Erased from ${app.name}. Devices: ${devices}. Attributes: ${attributes}.`),
+        );
       }
+      if (wasKnown) return;
+      // It stands all the same, because a request may come before the file that would bring the user in.
+      throw new SalvoError(
+        'not-found',
+        `${app.name} had no device or attribute of ${JSON.stringify(userId)}, but imports will now skip that id as erased. ` +
+          'If you mistyped it, undo that by giving the id any attribute: salvo users set ID KEY=VALUE',
+      );
     });
 }

@@ -3,7 +3,8 @@
 //   address: id, "token [p256dh auth]", registered at, registered fields, own tags, sign-in, own topics,
 //            live start token
 // The days are first seen, last seen and, if so, retired. The sign-in is its time, unless that is the registration's,
-// or else the former user. An address ends at its last column that is not empty, but never before its own tags.
+// or else "former-user signed-in signed-out". An address ends at its last column that is not empty, but never before
+// its own tags.
 import { dayOf } from '../common/clock.ts';
 import type { Platform } from '../common/fields.ts';
 import { memo } from '../common/memo.ts';
@@ -179,12 +180,17 @@ const usualTags = ({ registeredFields, tags }: Owned): string[] =>
 const usualTopics = ({ registeredFields, topics }: Owned): string[] =>
   registeredFields & TOPIC_LIST_BIT ? topics : [];
 
+/** The user's key, and the times between which the device's pushes were theirs. */
+function packFormerUser({ formerUser, signedInAt, signedOutAt }: SubscriberRecord): string {
+  return formerUser ? `${formerUser} ${signedInAt.toString(36)} ${signedOutAt.toString(36)}` : '';
+}
+
 function packAddress(id: number, record: SubscriberRecord): string {
-  const { token, keys, userId, registeredAt, signedInAt, formerUser = '' } = record;
+  const { token, keys, userId, registeredAt, signedInAt } = record;
   const address = keys ? `${token} ${keys.p256dh} ${keys.auth}` : token;
   const ownTags = differences(usualTags(record), record.ownTags).join(TOPIC_SEPARATOR);
   const ownTopics = differences(usualTopics(record), record.ownTopics).join(TOPIC_SEPARATOR);
-  const signIn = !userId ? formerUser : signedInAt === registeredAt ? '' : signedInAt.toString(36);
+  const signIn = !userId ? packFormerUser(record) : signedInAt === registeredAt ? '' : signedInAt.toString(36);
   const last = record.liveStartToken ? `${ownTopics}\t${record.liveStartToken}` : ownTopics;
   const rest = last ? `\t${signIn}\t${last}` : signIn && `\t${signIn}`;
   return [String(id), address, registeredAt.toString(36), record.registeredFields.toString(36), ownTags + rest].join(
@@ -240,7 +246,8 @@ export function withoutStartToken(rows: Rows, token: string): Rows {
 export function ownerIn({ userId }: Profile, addressRow: string): string | undefined {
   return ownerOf({
     userId,
-    formerUser: userId || addressRow.endsWith('\t') ? undefined : addressRow.split('\t', 6)[5] || undefined,
+    formerUser:
+      userId || addressRow.endsWith('\t') ? undefined : addressRow.split('\t', 6)[5]?.split(' ', 1)[0] || undefined,
   });
 }
 
@@ -251,6 +258,7 @@ export function unpackRows(platform: Platform, rows: Rows): SubscriberRecord {
   const [token = '', p256dh, auth] = address.split(' ');
   const { timezone, quietHours } = unpackClock(profile.clock);
   const { userId } = profile;
+  const [formerUser, signedIn = '0', signedOut = '0'] = !userId && signIn ? signIn.split(' ') : [];
   const record: SubscriberRecord = {
     platform,
     token,
@@ -270,8 +278,9 @@ export function unpackRows(platform: Platform, rows: Rows): SubscriberRecord {
     lastSeenDay: profile.lastSeenDay,
     retiredDay: profile.retiredDay,
     registeredAt: Number.parseInt(time, 36),
-    signedInAt: userId ? Number.parseInt(signIn || time, 36) : 0,
-    formerUser: (!userId && signIn) || undefined,
+    signedInAt: Number.parseInt(userId ? signIn || time : signedIn, 36),
+    signedOutAt: Number.parseInt(signedOut, 36),
+    formerUser,
     registeredFields: Number.parseInt(bits, 36),
     ownTags: [],
     ownTopics: [],

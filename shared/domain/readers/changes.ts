@@ -223,10 +223,13 @@ function absorb(record: SubscriberRecord, newer: SubscriberRecord): void {
 /** What follows when a change has signed someone in or out. The store then copies in a new user's attributes. */
 function followUser(record: SubscriberRecord, before: SubscriberRecord | undefined, now: number): void {
   if (record.userId) record.formerUser = undefined;
-  if (record.userId === before?.userId) return;
+  if (record.userId === before?.userId && record.formerUser === before?.formerUser) return;
   record.packedAttributes = '';
-  record.signedInAt = record.userId && before ? now : 0;
-  if (!record.userId) record.formerUser ??= before && ownerOf(before);
+  const previous = before && !record.userId ? ownerOf(before) : undefined;
+  record.formerUser ??= previous;
+  const isSignOut = previous !== undefined && record.formerUser === previous;
+  if (!isSignOut) record.signedInAt = record.userId && before ? now : 0;
+  record.signedOutAt = isSignOut ? now : 0;
 }
 
 export interface Circumstances {

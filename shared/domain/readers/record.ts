@@ -86,8 +86,10 @@ export interface SubscriberRecord
   retiredDay: number;
   /** The latest registration; 0 for a subscriber known only from imports. */
   registeredAt: number;
-  /** Since when `userId` has been signed in; 0 if nobody is, or if they have been from the start. */
+  /** When `userId` or `formerUser` signed in; 0 if that was at the start. */
   signedInAt: number;
+  /** When `formerUser` signed out; 0 if there is none, or that was on another row. */
+  signedOutAt: number;
   /** The `userKey` of the last user while nobody is signed in, so that their erasure still finds the device. */
   formerUser: string | undefined;
   /** A bit for each of `FIELDS` that a registration has set or cleared. Imports leave those alone. */
@@ -128,6 +130,7 @@ export function blankRecord(platform: Platform, token: string, optedOut = false)
     retiredDay: 0,
     registeredAt: 0,
     signedInAt: 0,
+    signedOutAt: 0,
     formerUser: undefined,
     registeredFields: 0,
     ownTags: [],

@@ -6,6 +6,10 @@ export const userSchema = z.object({
   userId: z.string(),
   attributes: z.record(z.string(), tagValueSchema),
   devices: z.array(subscriberSchema).describe('Those on which the user is signed in.'),
+  signedOutDevices: z
+    .array(subscriberSchema)
+    .optional()
+    .describe('Those on which they were the last to be signed in, if any. An erasure removes these too.'),
 });
 export type User = z.infer<typeof userSchema>;
 

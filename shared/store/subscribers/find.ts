@@ -73,20 +73,32 @@ export async function findByTokens(db: Database, app: string, refs: TokenRef[]):
   return indexed.map(({ stored }, position) => (stored?.record.token === refs[position]?.token ? stored : undefined));
 }
 
+/** For each `userKey`, the devices on which that user is signed in, or was the last to be. */
+export function findByOwners(db: Database, app: string, owners: string[]): Promise<Stored[][]> {
+  return findIndexed(db, app, owners, (record, position) => ownerOf(record) === owners[position]);
+}
+
+export async function findOwned(db: Database, app: string, owner: string): Promise<Stored[]> {
+  return (await findByOwners(db, app, [owner])).flat();
+}
+
 /** The devices on which each user is signed in. */
-export async function findByUsers(db: Database, app: string, userIds: string[]): Promise<Stored[][]> {
-  const byUser = await locateEverywhere(db, app, userIds.map(userKey));
+export function findByUsers(db: Database, app: string, userIds: string[]): Promise<Stored[][]> {
+  return findIndexed(db, app, userIds.map(userKey), (record, position) => record.userId === userIds[position]);
+}
+
+async function findIndexed(
+  db: Database,
+  app: string,
+  owners: string[],
+  isTheirs: (record: SubscriberRecord, position: number) => boolean,
+): Promise<Stored[][]> {
+  const byUser = await locateEverywhere(db, app, owners);
   const stored = await findAt(db, byUser.flat());
   let next = 0;
   return byUser.map((locations, position) => {
     next += locations.length;
     const candidates = stored.slice(next - locations.length, next);
-    return candidates.filter((device): device is Stored => device?.record.userId === userIds[position]);
+    return candidates.filter((device): device is Stored => device !== undefined && isTheirs(device.record, position));
   });
-}
-
-/** The devices on which the user with this `userKey` is signed in, or was the last to be. */
-export async function findOwned(db: Database, app: string, owner: string): Promise<Stored[]> {
-  const stored = await findAt(db, (await locateEverywhere(db, app, [owner])).flat());
-  return stored.filter((device): device is Stored => device !== undefined && ownerOf(device.record) === owner);
 }
