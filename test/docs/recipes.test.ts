@@ -6,12 +6,18 @@ import { expect, onTestFinished, test } from 'vitest';
 import { findOnPath } from '../../scripts/system-packages.js';
 import { SalvoClient } from '../../shared/client/index.ts';
 import { FORMAT_1, loadFormat1 } from '../support/format-1.ts';
-import { SALVO, useFolder, useProcess } from '../support/process.ts';
+import { SALVO, useFolder, useProcess, useSalvo, useServer } from '../support/process.ts';
 import { REDIS_SERVER, spawnRedis } from '../support/redis.ts';
-import { ADMIN_KEY, phones, type Stack, tokenFor, useStack } from '../support/stack.ts';
+import { ADMIN_KEY, type Stack, tokenFor, useStack } from '../support/stack.ts';
 
 const SECTIONS = readFileSync('docs/recipes.md', 'utf8').split(/^## /m).slice(1);
-const tested: string[] = [];
+const TITLES = SECTIONS.map((text) => text.split('\n')[0]);
+/** The upgrade starts from another Salvo. */
+const IN_ORDER = TITLES.filter((title) => !title.startsWith('Upgrade'));
+
+function blocksOf(title: string) {
+  return [...SECTIONS[TITLES.indexOf(title)].matchAll(/^```sh\n(.*?)^```$/gms)].map(([, block]) => block);
+}
 
 /** A folder with `salvo` on the path. `paste` runs the recipe's next blocks there, in one shell. */
 function useTerminal(blocks: string[]) {
@@ -36,10 +42,8 @@ function useTerminal(blocks: string[]) {
 }
 
 function recipe(title: string, check: (terminal: ReturnType<typeof useTerminal>) => Promise<void>) {
-  tested.push(title);
   test(title, async () => {
-    const section = SECTIONS.find((text) => text.startsWith(`${title}\n`)) ?? '';
-    const blocks = [...section.matchAll(/^```sh\n(.*?)^```$/gms)].map(([, block]) => block);
+    const blocks = blocksOf(title);
     await check(useTerminal(blocks));
     expect(blocks).toEqual([]);
   });
@@ -53,65 +57,62 @@ async function useNews(env, options = {}) {
 
 const iphone = (name: string, fields = {}) => ({ platform: 'ios', token: tokenFor('ios', name), ...fields });
 const alerts = (stack: Stack) => stack.simulator.arrivals().map(({ token, body }) => ({ token, ...body.aps.alert }));
-const totals = async (stack: Stack) => (await stack.call('GET', 'subscribers/totals')).body;
 
-recipe('Cut over from another service', async ({ env, paste, write }) => {
-  const stack = await useNews(env);
-  const file = (...states: number[]) =>
-    ['id,identifier,device_type,notification_types,invalid_identifier']
-      .concat(states.map((state, index) => `${index},${tokenFor('ios', index)},0,${state},f`))
-      .join('\n');
-  write('old-service.csv', file(1, 1, 1));
-  write('final.csv', file(1, -2, 1, 1, 1));
+test('the recipes run in order in one shell, on the simulator, with nothing but what the page says', async () => {
+  const { cwd, env, read } = useTerminal([]);
+  const simulator = await useSalvo(['simulator', '--dir', 'sim', '--port', '0'], { cwd }).printed(/^(https:\S+)\n/);
+  env.SALVO_CONFIG = 'sim/salvo.yaml';
+  const own = { NODE_EXTRA_CA_CERTS: 'sim/ca.pem', SALVO_ADMIN_KEY: ADMIN_KEY };
+  env.SALVO_URL = (await useServer('serve', { cwd, env: { ...env, ...own } })).url;
+  const news = new SalvoClient({ url: env.SALVO_URL, key: ADMIN_KEY }).app('news');
 
-  await paste();
-  expect((await totals(stack)).active).toBe(0);
+  const shell = useProcess('sh', ['-e'], { cwd, env });
+  /** Gives what the script printed. */
+  async function run(script: string): Promise<string> {
+    shell.output.stdout = '';
+    shell.child.stdin.write(`{\n${script}\n} < /dev/null\necho END\n`);
+    await expect.poll(() => shell.output.stdout.endsWith('END\n') || shell.child.exitCode !== null).toBe(true);
+    expect(shell.child.exitCode, shell.output.stderr).toBe(null);
+    return shell.output.stdout.slice(0, -'END\n'.length);
+  }
+  const blocks = IN_ORDER.flatMap(blocksOf);
+  const paste = (count = 1) => run(blocks.splice(0, count).join(''));
+  const arrivals = async () => JSON.parse(await run(`curl -fsS --cacert sim/ca.pem ${simulator}/arrivals`));
+
+  await paste(2);
+  expect(await news.totals()).toMatchObject({ active: 0 });
   expect(await paste()).toMatch(/^salvo_\S+$/m);
-  expect((await totals(stack)).active).toBe(3);
   await paste();
-  expect((await totals(stack)).active).toBe(4);
-  expect((await stack.call('GET', 'broadcasts')).body.broadcasts).toEqual([]);
-});
+  expect(await news.totals()).toMatchObject({ active: 2 });
 
-recipe('Sign users in and out', async ({ cwd, env, paste, write }) => {
-  write('identity.secret', `${'5a'.repeat(32)}\n`);
-  const identitySecretFile = join(cwd, 'identity.secret');
-  const stack = await useNews(env, { apps: (settings) => ({ news: { ...settings, identitySecretFile } }) });
-  env.DEVICE_KEY = (await stack.call('POST', '/v1/keys', { name: 'Apps', role: 'device' })).body.key;
-  env.TOKEN = tokenFor('ios', 1);
-  const stored = async () => (await stack.call('GET', `subscribers?token=${env.TOKEN}`)).body.subscribers[0];
-
+  const token = '17'.padStart(64, '0');
   await paste(2);
-  expect(await stored()).toMatchObject({ userId: 'u-17' });
+  expect(await news.user('u-17')).toMatchObject({ devices: [{ token }] });
   await paste();
-  expect(await stored()).toMatchObject({ active: true });
-  expect((await stored()).userId).toBeFalsy();
-});
+  expect(await news.user('u-17')).toMatchObject({ devices: [], signedOutDevices: [{ token, active: true }] });
 
-recipe('Sync users every night', async ({ env, paste }) => {
-  const stack = await useNews(env);
-  const [joined, lapsed] = ['u-17', 'u-18'].map((userId) => iphone(userId, { userId }));
-  await stack.register([joined, lapsed]);
-  await stack.call('PATCH', 'users/u-18', { attributes: { plan: 'premium' } });
-
-  await paste(2);
-  expect(alerts(stack)).toEqual([{ token: joined.token, title: 'Your weekend read' }]);
-});
-
-recipe('Break a story, and correct it', async ({ env, paste }) => {
-  const stack = await useNews(env, { at: '2027-01-11T02:00Z' });
-  const asleep = iphone('asleep', { topics: ['breaking'], quietHours: { from: '22:00', to: '07:00' } });
-  await stack.register([asleep, iphone('other')]);
-
-  await paste(2);
-  expect(alerts(stack)).toMatchObject([
-    { token: asleep.token, body: 'Closed until Monday.' },
-    { token: asleep.token, title: 'Bridge closed', body: 'Closed until Tuesday.' },
+  await paste(5);
+  const arrived = await arrivals();
+  expect(arrived.map(({ token, body }) => ({ token, ...body.aps.alert }))).toEqual([
+    { token, title: 'Your weekend read' },
+    { token, title: 'Bridge closed', body: 'Closed until Monday.' },
+    { token, title: 'Bridge closed', body: 'Closed until Tuesday.' },
   ]);
-  const [first, second] = stack.simulator.arrivals().map(({ headers }) => headers['apns-collapse-id']);
-  expect([first, second]).toEqual([expect.any(String), first]);
+  const [, story, correction] = arrived.map(({ headers }) => headers['apns-collapse-id']);
+  expect([story, correction]).toEqual([expect.any(String), story]);
+
+  await paste(3);
+  expect(JSON.parse(read('u-17.json'))).toMatchObject({
+    attributes: { plan: 'premium' },
+    devices: [{ token, topics: ['breaking', 'briefing'] }],
+  });
+  expect(JSON.parse(read('u-17-pushes.json')).pushes).toHaveLength(3);
+  await paste();
+  expect(await news.lookUp({ token })).toEqual([]);
+  expect(blocks).toEqual([]);
 });
 
+// Only a moved clock shows when it arrives.
 recipe('Send a morning briefing', async ({ env, paste }) => {
   const stack = await useNews(env, { at: '2027-01-10T12:00Z' });
   const [tokyo, london] = ['Asia/Tokyo', 'Europe/London'].map((timezone) =>
@@ -126,17 +127,6 @@ recipe('Send a morning briefing', async ({ env, paste }) => {
   const { paused, occurrences } = (await stack.call('GET', 'schedules/briefing')).body;
   expect(paused).toBe(true);
   expect(await stack.finished(occurrences[0].id)).toMatchObject({ counts: { sent: 1, cancelled: 1 } });
-});
-
-recipe('Answer an erasure request', async ({ env, paste, read }) => {
-  const stack = await useNews(env);
-  await stack.register(phones(3, (index) => ({ userId: index < 2 ? 'u-17' : 'u-18' })));
-  const { id } = await stack.finished(await stack.fire());
-
-  await paste(2);
-  expect(JSON.parse(read('u-17.json')).devices).toHaveLength(2);
-  expect(JSON.parse(read('u-17-pushes.json')).pushes).toMatchObject([{ id }]);
-  expect((await stack.call('GET', 'subscribers')).body.subscribers).toMatchObject([{ userId: 'u-18' }]);
 });
 
 recipe('Upgrade from 0.1.0', async ({ cwd, env, paste, startServer, write }) => {
@@ -168,8 +158,4 @@ recipe('Upgrade from 0.1.0', async ({ cwd, env, paste, startServer, write }) => 
   await paste();
   const { redis } = await useRedisIn('before');
   expect(await redis.hgetall('salvo:{control}:format')).toEqual({ ...format, version: '1' });
-});
-
-test('every recipe is tested', () => {
-  expect(SECTIONS.map((text) => text.split('\n')[0])).toEqual(tested);
 });

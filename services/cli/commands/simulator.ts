@@ -1,3 +1,5 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Command } from 'commander';
 import { ensureCredentials } from '../../simulator/credentials.ts';
@@ -16,6 +18,13 @@ interface Options {
   json?: boolean;
 }
 
+/** Kept between runs, so that the identities which it has signed stay good. */
+function ensureIdentitySecret(dir: string): string {
+  const file = join(dir, 'identity.secret');
+  if (!existsSync(file)) writeFileSync(file, `${randomBytes(32).toString('hex')}\n`, { mode: 0o600 });
+  return file;
+}
+
 function run(options: Options): Promise<void> {
   return runUntilStopped(async (lifetime) => {
     const faults = options.faults as Faults | undefined;
@@ -23,7 +32,7 @@ function run(options: Options): Promise<void> {
     const { url, controlUrl, close } = await startSimulator({ ...options, credentials, faults });
     lifetime.addService(close);
     const configFile = join(credentials.dir, 'salvo.yaml');
-    writeSimulatedConfig(configFile, credentials, url);
+    writeSimulatedConfig(configFile, credentials, url, { identitySecretFile: ensureIdentitySecret(credentials.dir) });
     const { caFile } = credentials;
     print(options, { url, controlUrl, caFile, configFile }, () =>
       [
