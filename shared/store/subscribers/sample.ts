@@ -6,7 +6,7 @@ import type { Platform } from '../../domain/common/fields.ts';
 import { Profile } from '../../domain/packed/rows.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
-import { Transaction } from '../redis/transaction.ts';
+import { readEach } from '../redis/read-each.ts';
 import type { Stretch } from './candidates.ts';
 import { readIdRange } from './id-ranges.ts';
 import { PAGE_IDS, pageOf } from './pages.ts';
@@ -36,13 +36,14 @@ async function samplePlace(db: Database, place: Place, step: number): Promise<Pl
   const draw = drawer('sample', place.app, place.platform, String(place.shard));
   async function readStretch(from: number): Promise<Stretch> {
     const lastId = Math.min(maxId, from + step * IDS_PER_READ);
-    const read = new Transaction();
+    const [pages, fields]: [string[], string[]] = [[], []];
     for (let start = from; start < lastId; start += step) {
       const id = start + 1 + Math.floor((draw(start) / 100) * step);
-      read.add('HGET', keys.profiles(place, pageOf(id)), id % PAGE_IDS);
+      pages.push(keys.profiles(place, pageOf(id)));
+      fields.push(String(id % PAGE_IDS));
     }
-    const rows = await read.replies<string | null>(db.redis);
-    return { profiles: rows.filter((row) => row !== null).map((row) => new Profile(row)), lastId };
+    const rows = await readEach(db.redis, 'HGET', pages, fields);
+    return { profiles: rows.filter(Boolean).map((row) => new Profile(row)), lastId };
   }
   const reads = [];
   for (let from = afterId; from < maxId; from += step * IDS_PER_READ) reads.push(readStretch(from));

@@ -1,4 +1,4 @@
-// Says which pages may hold a tag's value, so that a scan for a rare one skips the rest. It is a Bloom filter for each
+// Says which pages may hold a tag or its value, so that a scan for a rare one skips the rest. It is a Bloom filter for each
 // page: bits are only ever set, so a stale one costs a read and never a reader. A block of pages has one string, in
 // which each value's slot is a row of bits, one for each page.
 import type { Filter } from '../../domain/audiences/audience.ts';
@@ -20,9 +20,9 @@ const MAX_VALUES = 100;
 /** Times and dates are new at every write, and would soon set every bit. */
 const LOOKS_LIKE_TIME = /^\d{4}/;
 
-/** FNV-1a. Values are compared as text, so they are hashed as text. */
-function slotOf(key: string, value: string): number {
-  const text = `${key}=${value}`;
+/** FNV-1a, of a key alone or with its value. Values are compared as text, so they are hashed as text. */
+function slotOf(key: string, value?: string): number {
+  const text = value === undefined ? key : `${key}=${value}`;
   let hash = 0x811c9dc5;
   for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
   return ((hash >>> 16) ^ (hash & 0xffff)) % SLOTS;
@@ -30,7 +30,7 @@ function slotOf(key: string, value: string): number {
 
 const slotsIn = memo((packedTags) =>
   Object.entries(unpackTags(packedTags)).flatMap(([key, value]) =>
-    LOOKS_LIKE_TIME.test(String(value)) ? [] : slotOf(key, String(value)),
+    LOOKS_LIKE_TIME.test(String(value)) ? slotOf(key) : [slotOf(key), slotOf(key, String(value))],
   ),
 );
 
@@ -58,10 +58,11 @@ type Need = number | { all: Need[] } | { any: Need[] };
 
 function needOf({ tags = {}, all = [], any }: Filter): Need | undefined {
   const values = Object.entries(tags).map(([key, wanted]) => {
+    if (isComparison(wanted) && wanted.exists === false) return undefined;
     const texts = isComparison(wanted) ? [] : [wanted].flat().map(String);
     const isUsable =
       texts.length > 0 && texts.length <= MAX_VALUES && !texts.some((text) => LOOKS_LIKE_TIME.test(text));
-    return isUsable ? { any: texts.map((text) => slotOf(key, text)) } : undefined;
+    return isUsable ? { any: texts.map((text) => slotOf(key, text)) } : slotOf(key);
   });
   const branches = any?.map(needOf);
   const either = branches?.every((need) => need !== undefined) ? { any: branches } : undefined;
