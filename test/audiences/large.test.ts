@@ -34,15 +34,17 @@ test('an estimate is marked and within 1% of the app, and only comes when it is 
     expect(estimate.expected).toBe(estimate.count);
   }
   const few = await rehearse({ topics: ['rare'] }, '?estimate=true');
-  expect([few.count, few.approximate]).toEqual([64, undefined]);
+  expect([few.count, few.approximate]).toEqual([SIZE / 1000, undefined]);
 });
 
 test('topics and user ids keep their indexes inside all and any', async () => {
   const userIds = Array.from({ length: 2500 }, (_unused, index) => `u${index * 20}`);
   await stack.store.redis.config('RESETSTAT');
   const either = { any: [{ topics: ['rare'] }, { userIds, tags: { turn: 0 } }] };
-  expect((await rehearse({ all: [{ not: { tags: { position: 0 } } }, either] })).count).toBe(2500 + 14 - 1);
-  // A scan of everyone would read 500 whole pages.
+  expect((await rehearse({ all: [{ not: { tags: { position: 0 } } }, either] })).count).toBe(
+    2500 + (SIZE - 50_000) / 1000 - 1,
+  );
+  // A scan of everyone would read 400 whole pages.
   const [, pages = 0] = /cmdstat_hvals:calls=(\d+)/.exec(await stack.store.redis.info('commandstats')) ?? [];
   expect(Number(pages)).toBeLessThan(10);
 });

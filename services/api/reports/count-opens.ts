@@ -26,7 +26,7 @@ import { batched } from '../batched.ts';
 import type { Context } from '../context.ts';
 import { fateOf } from './trace.ts';
 
-/** At 64 kB each, for 33,000,000 subscribers. */
+/** At 32 kB each, for 33,000,000 subscribers. */
 const MAX_CACHED_CHUNKS = 2048;
 
 interface Report extends OpenRequest {

@@ -1,5 +1,6 @@
 // What became of each push, in about a byte each or far less. A chunk of ids has one append-only log of lines:
 // a ledger field, a tab, then the ids as gaps and runs. The last line that holds an id is its present state.
+import { memo } from '../common/memo.ts';
 
 export const MARK_CHUNK_IDS = 16_384;
 
@@ -39,34 +40,41 @@ export function writeMarks(logs: Map<number, string>, label: string, ids: number
 
 /** Calls `visit` with each run of offsets in a line's numbers, both ends included, until one reaches `upTo`. */
 export function eachRun(numbers: string, visit: (first: number, last: number) => void, upTo = MARK_CHUNK_IDS): void {
-  let [position, value, scale, inRun] = [-1, 0, 1, false];
-  for (let at = 0; at < numbers.length && position < upTo; at++) {
-    const read = VALUES[numbers.charCodeAt(at)] as number;
-    value += (read % BASE) * scale;
-    scale *= BASE;
-    if (read >= BASE) continue;
+  let position = -1;
+  let inRun = false;
+  for (let at = 0; at < numbers.length && position < upTo; ) {
+    let value = 0;
+    let scale = 1;
+    let digit = VALUES[numbers.charCodeAt(at++)] as number;
+    for (; digit >= BASE; digit = VALUES[numbers.charCodeAt(at++)] as number) {
+      value += (digit - BASE) * scale;
+      scale *= BASE;
+    }
+    value += digit * scale;
     if (value > 0) visit(position + (inRun ? 1 : value), position + value);
     position += value;
     inRun = value === 0;
-    value = 0;
-    scale = 1;
   }
 }
 
 /** Decodes a chunk's log once. The result gives the latest label of any id in that chunk. */
 export function readMarks(log: string): (id: number) => string | undefined {
   if (!log) return () => undefined;
+  // Lines share a few labels, which two bytes are plenty to number.
   const labels: (string | undefined)[] = [undefined];
-  const lineOf = new Uint32Array(MARK_CHUNK_IDS);
+  const numberOf = memo((label) => labels.push(label) - 1, Infinity);
+  const labelOf = new Uint16Array(MARK_CHUNK_IDS);
+  let number = 0;
+  function fill(first: number, last: number): void {
+    // Most runs are short, and for those a loop is several times as quick as `fill`.
+    for (let offset = first; offset <= last; offset++) labelOf[offset] = number;
+  }
   for (const line of log.split('\n')) {
     const labelEnd = line.lastIndexOf('\t');
-    eachRun(line.slice(labelEnd + 1), (first, last) => {
-      // Most runs are short, and for those a loop is several times as quick as `fill`.
-      for (let offset = first; offset <= last; offset++) lineOf[offset] = labels.length;
-    });
-    labels.push(line.slice(0, labelEnd));
+    number = numberOf(line.slice(0, labelEnd));
+    eachRun(line.slice(labelEnd + 1), fill);
   }
-  return (id) => labels[lineOf[id % MARK_CHUNK_IDS] as number];
+  return (id) => labels[labelOf[id % MARK_CHUNK_IDS] as number];
 }
 
 function holds(numbers: string, offset: number): boolean {

@@ -12,8 +12,8 @@ import { readIdRange } from './id-ranges.ts';
 import { PAGE_IDS, pageOf } from './pages.ts';
 import type { PlatformTotals } from './totals.ts';
 
-/** The standard error of a count is then at most 0.29% of the app, so 1% is missed less than once in 1,000 times. */
-export const SAMPLE_SIZE = 30_000;
+/** The standard error of a count is then at most 0.33% of the app, so 1% is missed at worst once in 500 times. */
+export const SAMPLE_SIZE = 24_000;
 /** So that a small platform is not estimated from a handful. */
 const LEAST_OF_PLATFORM = 1000;
 const IDS_PER_READ = 1000;
