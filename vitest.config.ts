@@ -12,6 +12,8 @@ const isolated = readdirSync('test', { recursive: true, encoding: 'utf8' })
   .filter((file) => file.endsWith('.test.ts') && CHANGES_PROCESS.test(readFileSync(file, 'utf8')));
 
 const common = {
+  // Loading undici changes how `fetch` connects, which must not depend on the files that ran before.
+  setupFiles: ['undici'],
   testTimeout: 60_000,
   hookTimeout: 60_000,
   expect: { poll: { timeout: 30_000, interval: 20 } },

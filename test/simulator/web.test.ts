@@ -13,7 +13,9 @@ function push(
 ) {
   const subscription = { endpoint: webSubscription(url, name).token, keys: webSubscription(url, keysOf).keys };
   const request = generateRequestDetails(subscription, payload, { vapidDetails: vapid });
-  return call(request.endpoint, { method: 'POST', headers: { ...request.headers, ...headers }, body: request.body });
+  // `fetch` adds the length itself.
+  const { 'Content-Length': _length, ...given } = request.headers;
+  return call(request.endpoint, { method: 'POST', headers: { ...given, ...headers }, body: request.body });
 }
 
 test('decrypts what web-push encrypts, up to the full size', async () => {
