@@ -5,8 +5,9 @@ import { patchesFor } from '../../services/cli/node/workers.ts';
 import { keepStreamTablesYoung } from '../../shared/providers/http2/young-tables.ts';
 
 test('a patch is applied only on the versions of Node where it was tested', () => {
-  expect(['20.19.0', '22.12.0', '24.1.0', '26.0.0', '99.0.0'].map(patchesFor)).toEqual([
-    [dropDeprecatedBindProperty],
+  expect(['20.19.0', '22.12.0', '23.0.0', '24.1.0', '26.0.0', '99.0.0'].map(patchesFor)).toEqual([
+    [dropDeprecatedBindProperty, keepStreamTablesYoung],
+    [dropDeprecatedBindProperty, keepStreamTablesYoung],
     [],
     [dropDeprecatedBindProperty, keepStreamTablesYoung],
     [keepStreamTablesYoung],

@@ -8,8 +8,8 @@ import { HEAP_FLAGS, MALLOC_ENV } from './tuning.ts';
 
 /** Each patch of Node, with the major versions on which it has been tested and saves over 10% of a push's CPU. */
 const PATCHES = [
-  { apply: dropDeprecatedBindProperty, testedOn: [20, 24] },
-  { apply: keepStreamTablesYoung, testedOn: [20, 24, 26] },
+  { apply: dropDeprecatedBindProperty, testedOn: [20, 22, 24] },
+  { apply: keepStreamTablesYoung, testedOn: [20, 22, 24, 26] },
 ];
 
 /** They change the whole process, so only one that runs a worker applies them. */
