@@ -9,6 +9,7 @@ import { DEFAULT_TIMING } from '../../../shared/domain/time/delivery.ts';
 import { type Own, type Proposal, storyWith } from '../../../shared/firing/prepare.ts';
 import { readBroadcast, stageStory } from '../../../shared/store/broadcasts/broadcasts.ts';
 import { readDraft, stageDraft } from '../../../shared/store/broadcasts/drafts.ts';
+import { isOutage } from '../../../shared/store/redis/faults.ts';
 import { Transaction } from '../../../shared/store/redis/transaction.ts';
 import type { Context } from '../context.ts';
 import { assertUnchanged, firedDraft } from '../drafts/drafts.ts';
@@ -74,8 +75,8 @@ export async function launch(
       const broadcast = await storeProposal(context, app, await propose(id), { id, firedBy, authors, fingerprint });
       if (broadcast) return { broadcast, isNew: true };
     } catch (error) {
-      // A twin that got in first is what refuses this one.
-      const twin = await repeated();
+      // A twin that got in first is what refuses this one. Asking a Redis that is away would double the wait.
+      const twin = !isOutage(error) && (await repeated());
       if (twin) return twin;
       throw error;
     }
