@@ -208,6 +208,19 @@ test('a connection that answers pings and no request is replaced', async () => {
   expect(tally(await sender.send(tokens(2)))).toEqual({ sent: 2 });
 });
 
+test('a slow handshake does not count against a slow first answer', async () => {
+  useClock();
+  const waiting = [];
+  const relay = await useRelay((await useServer((stream) => waiting.push(stream))).url);
+  const outcomes = senderAt(relay.url).send(tokens(1));
+  await until(() => relay.sockets.length > 0);
+  vi.advanceTimersByTime(4 * SWEEP_MS);
+  await until(() => waiting.length > 0);
+  vi.advanceTimersByTime(6 * SWEEP_MS);
+  accept(waiting[0]);
+  expect(await outcomes).toEqual([{ kind: 'sent' }]);
+});
+
 test('a connection that never opens times out', async () => {
   useClock();
   const relay = Object.assign(await useRelay((await useServer(accept)).url), { frozen: true });

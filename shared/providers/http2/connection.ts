@@ -85,6 +85,8 @@ export class Connection<Request> {
   private heardAtSweep = 0;
   private answeredAtSweep = 0;
   private highestAnsweredId = 0;
+  /** The same at the last sweep. A request above it may have left only since then. */
+  private highestSweptId = 0;
   private readonly onResponse: (this: Stream<Request>, headers: ResponseHeaders) => void;
   private readonly onEnd: (this: Stream<Request>) => void;
   private readonly onClose: (this: Stream<Request>) => void;
@@ -172,6 +174,7 @@ export class Connection<Request> {
       });
     }
     for (const open of this.open) if (this.isQueued(open)) open.sweep = Math.max(open.sweep, this.answeredAtSweep);
+    this.highestSweptId = this.highestAnsweredId;
     for (const { stream } of this.open.filter(({ sweep }) => this.sweeps - sweep > TIMEOUT_SWEEPS)) {
       this.giveUp(stream, TIMEOUT);
       stream.close(constants.NGHTTP2_CANCEL);
@@ -186,7 +189,7 @@ export class Connection<Request> {
    * crossed. It is not timed for as long as answers come.
    */
   private isQueued({ stream }: Open<Request>): boolean {
-    return stream.writableLength > 0 || Number(stream.id) > this.highestAnsweredId;
+    return stream.writableLength > 0 || Number(stream.id) > this.highestSweptId;
   }
 
   private adopt(session: ClientHttp2Session): void {
@@ -195,6 +198,8 @@ export class Connection<Request> {
     session.on('close', () => this.destroy(new Error('closed by the server')));
     session.on('remoteSettings', ({ maxConcurrentStreams = 1 }) => {
       this.limit = maxConcurrentStreams;
+      // A slow handshake must not shorten the wait for the first answers.
+      if (this.limit > 0) this.heardAtSweep = this.sweeps;
       if (this.limit > 0) this.events.limit();
     });
     session.on('goaway', (_code, lastStreamId, data) => {
