@@ -1,15 +1,15 @@
 import type { Place } from '../../domain/audiences/selection.ts';
 import { withoutStartToken } from '../../domain/packed/rows.ts';
 import type { Database } from '../database.ts';
-import { untilWritten } from '../subscribers/conflicts.ts';
+import { untilWritten } from '../redis/retry.ts';
 import { readBothRows } from '../subscribers/pages.ts';
 import type { Retirement } from '../subscribers/retire.ts';
 import { RowWriter } from '../subscribers/row-writer.ts';
 
 /** Clears the start tokens that Apple has rejected, and nothing else of their subscribers. Safe to repeat. */
-export function clearStartTokens(db: Database, place: Place, rejected: Retirement[]): Promise<void> {
+export async function clearStartTokens(db: Database, place: Place, rejected: Retirement[]): Promise<void> {
   const ids = rejected.map(({ id }) => id);
-  return untilWritten(async () => {
+  await untilWritten('subscriber', async () => {
     const writer = new RowWriter(place.app, place.shard);
     (await readBothRows(db.redis, place, ids)).forEach((before, position) => {
       const { id, token } = rejected[position] as Retirement;

@@ -3,8 +3,8 @@ import { ATTRIBUTES_COLUMN, USER_ID_COLUMN } from '../../domain/packed/rows.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
 import { type Command, pipelined } from '../redis/pipelined.ts';
+import { untilWritten } from '../redis/retry.ts';
 import { script } from '../redis/script.ts';
-import { untilWritten } from './conflicts.ts';
 import { byShard, type Location, readSlots, type Slot } from './indexes.ts';
 import { PAGE_IDS, pageOf } from './pages.ts';
 
@@ -119,7 +119,7 @@ function writeCopies(db: Database, copies: Copy[], dryRun: boolean): Promise<Out
 export async function copyAttributes(db: Database, copies: Copy[], dryRun = false): Promise<boolean[]> {
   const first = await writeCopies(db, copies, dryRun);
   let [left, outcomes] = [dryRun ? [] : copies, first];
-  await untilWritten(async () => {
+  await untilWritten('subscriber', async () => {
     const written = left.filter((_copy, position) => outcomes[position] === 'written');
     const slots = written.map(({ slot }) => slot);
     const users = await readSlots(db, slots);

@@ -4,10 +4,10 @@ import { packRows } from '../../domain/packed/rows.ts';
 import type { Change } from '../../domain/readers/changes.ts';
 import { userKey } from '../../domain/readers/record.ts';
 import type { Database } from '../database.ts';
-import { keys } from '../keys.ts';
+import { untilWritten } from '../redis/retry.ts';
 import { type Copy, copyAttributes, hasUsers, unpackUser, userRecordSlot } from './attributes.ts';
-import { untilWritten } from './conflicts.ts';
 import { followTokens, type Indexed, placeNumber, type TokenRef } from './find.ts';
+import { takeIds } from './id-ranges.ts';
 import {
   type Location,
   readSlots,
@@ -48,8 +48,8 @@ async function allocateIds(db: Database, app: string, steps: Step[]): Promise<vo
   }
   await Promise.all(
     [...waiting.values()].map(async (fresh) => {
-      let id = (await db.redis.incrby(keys.lastId(fresh[0] as Location), fresh.length)) - fresh.length;
-      for (const location of fresh) location.id = ++id;
+      let id = await takeIds(db, fresh[0] as Location, fresh.length);
+      for (const location of fresh) location.id = id++;
     }),
   );
 }
@@ -128,7 +128,7 @@ export async function changeSubscribers(
   // A failure is met where it is awaited.
   confirmed.catch(() => {});
   let read = likelyNew ? guessEntries : readEntries;
-  await untilWritten(async () => {
+  await untilWritten('subscriber', async () => {
     for (let round = nextRound(changes, results); round.length > 0; round = nextRound(changes, results)) {
       const steps = plan(changes, round, await read(db, app, round), db.clock.now(), results);
       read = readEntries;

@@ -4,7 +4,7 @@ import type { Place } from '../../domain/audiences/selection.ts';
 import { retiredRows } from '../../domain/packed/rows.ts';
 import { DEAD } from '../../domain/readers/record.ts';
 import type { Database } from '../database.ts';
-import { untilWritten } from './conflicts.ts';
+import { untilWritten } from '../redis/retry.ts';
 import { addToOutbox } from './outbox.ts';
 import { readBothRows } from './pages.ts';
 import { RowWriter } from './row-writer.ts';
@@ -21,12 +21,17 @@ export interface Retirement {
 }
 
 /** Safe to repeat. With `announces`, the tokens that die here are noted for the `tokens.retired` webhook. */
-export function retireRows(db: Database, place: Place, retirements: Retirement[], announces: boolean): Promise<void> {
+export async function retireRows(
+  db: Database,
+  place: Place,
+  retirements: Retirement[],
+  announces: boolean,
+): Promise<void> {
   const { app, platform, shard } = place;
   // Personal pushes can name one device twice.
   const byId = new Map(retirements.map((retirement) => [retirement.id, retirement]));
   const ids = [...byId.keys()];
-  return untilWritten(async () => {
+  await untilWritten('subscriber', async () => {
     const writer = new RowWriter(app, shard, db);
     const tokens: object[] = [];
     (await readBothRows(db.redis, place, ids)).forEach((before, position) => {

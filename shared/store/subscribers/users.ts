@@ -8,10 +8,10 @@ import { type SubscriberRecord, tokenState, UNSUBSCRIBED, userKey } from '../../
 import type { UserFields } from '../../domain/readers/user.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
+import { untilWritten } from '../redis/retry.ts';
 import { Transaction } from '../redis/transaction.ts';
 import { type Copy, copyAttributes, noteUsers, packUser, unpackUser, userRecordSlot } from './attributes.ts';
 import { changeSubscribers } from './change.ts';
-import { untilWritten } from './conflicts.ts';
 import { findErased } from './erased.ts';
 import { findAt, findOwned } from './find.ts';
 import { locateEverywhere, readSlots, type Slot } from './indexes.ts';
@@ -85,12 +85,12 @@ function setsAttribute({ attributes }: UserChange): boolean {
   return false;
 }
 
-function writeAttributes(db: Database, app: string, works: Work[], options: UserOptions): Promise<void> {
+async function writeAttributes(db: Database, app: string, works: Work[], options: UserOptions): Promise<void> {
   const { imported, dryRun, likelyNew } = options;
   let left = works;
   // A wrong guess shows only as a claim that fails, so each change must make one.
   let guess = likelyNew && !dryRun && works.every(({ change }) => setsAttribute(change));
-  return untilWritten(async () => {
+  await untilWritten('subscriber', async () => {
     const slots = left.map(({ slot }) => slot);
     const writes = db.shards.map(() => new Transaction());
     const records = guess ? slots.map(() => null) : await readSlots(db, slots);
@@ -123,9 +123,9 @@ function deviceChange({ platform, token, state }: SubscriberRecord, user: UserCh
 }
 
 /** Passes topics and opt-outs on. */
-function editDevices(db: Database, app: string, devices: Device[], options: UserOptions): Promise<void> {
+async function editDevices(db: Database, app: string, devices: Device[], options: UserOptions): Promise<void> {
   let left = devices;
-  return untilWritten(async () => {
+  await untilWritten('subscriber', async () => {
     const writers = new ShardWriters(app, db);
     const locations = left.map(({ location }) => location);
     (await findAt(db, locations)).forEach((stored, position) => {
@@ -222,7 +222,7 @@ export async function deleteUser(db: Database, app: string, userId: string): Pro
   await new Transaction().add('HSET', key, field, erased).commit(db.redis, 'running-work');
   let deleted = 0;
   // A device whose token changes just now is missed by its old one, and found in the next round.
-  await untilWritten(async () => {
+  await untilWritten('subscriber', async () => {
     const devices = await findOwned(db, app, owner);
     const changes = devices.map(
       ({ record: { platform, token } }): Change => ({ kind: 'erase', platform, token, owner }),
