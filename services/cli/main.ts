@@ -47,6 +47,8 @@ program
 process.on('uncaughtException', fail);
 // A reader such as `head` may leave early.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => (error.code === 'EPIPE' ? process.exit() : fail(error)));
+// Progress that nobody reads is no reason to give up an import or a broadcast half way.
+process.stderr.on('error', () => {});
 
 const wanted = process.argv[process.argv[2] === 'help' ? 3 : 2];
 for (const [name, summary] of Object.entries(COMMANDS)) {

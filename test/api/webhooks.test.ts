@@ -1,20 +1,19 @@
 import { once } from 'node:events';
-import { createServer } from 'node:http';
-import { text } from 'node:stream/consumers';
 import { Webhook } from 'standardwebhooks';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { callWebhook } from '../../services/worker/webhooks/webhook-call.ts';
 import { configSchema } from '../../shared/config/schema.ts';
 import { DAY_MS, MINUTE_MS } from '../../shared/domain/common/clock.ts';
 import { useProxy } from '../support/proxy.ts';
+import { createReceiver } from '../support/receiver.ts';
 import { useStack } from '../support/stack.ts';
 
 const [NEW, OLD] = [1, 2].map((byte) => `whsec_${Buffer.alloc(32, byte).toString('base64')}`);
 
 async function useReceiver(secret) {
   const receiver = { calls: [], answer: [204, {}] };
-  const server = createServer(async (request, response) => {
-    receiver.calls.push({ body: await text(request), headers: request.headers });
+  const server = createReceiver((body, response, request) => {
+    receiver.calls.push({ body, headers: request.headers });
     response.writeHead(...receiver.answer).end();
   }).listen(0, '127.0.0.1');
   onTestFinished(() => void server.close());

@@ -1,16 +1,15 @@
 // Each way in which an editor's text could reach more than the threshold.
 import { once } from 'node:events';
-import { createServer } from 'node:http';
-import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { DAY_MS, HOUR_MS } from '../../shared/domain/common/clock.ts';
 import { asleep, range } from '../stories/desk.ts';
 import { runSalvo } from '../support/process.ts';
+import { createReceiver } from '../support/receiver.ts';
 import { ABOVE, useNewsroom } from './newsroom.ts';
 
 const notices = [];
-const chat = createServer(async (request, response) => {
-  notices.push(JSON.parse(await text(request)));
+const chat = createReceiver((body, response) => {
+  notices.push(JSON.parse(body));
   response.end();
 });
 beforeAll(() => once(chat.listen(0, '127.0.0.1'), 'listening'));

@@ -1,9 +1,8 @@
 import { once } from 'node:events';
-import { createServer } from 'node:http';
-import { text } from 'node:stream/consumers';
 import { Webhook } from 'standardwebhooks';
 import { expect, onTestFinished, test } from 'vitest';
 import { openRate } from '../../shared/domain/stats/open-rate.ts';
+import { createReceiver } from '../support/receiver.ts';
 import { phones, tokenFor, useStack } from '../support/stack.ts';
 
 const iphone = (name, fields = {}, prefix = '') => ({
@@ -143,8 +142,8 @@ test('the trace says what became of each push, and says so when it cannot know',
 test('webhooks are signed, and retried under the same id', async () => {
   const secret = `whsec_${Buffer.alloc(32, 7).toString('base64')}`;
   const [refused, events] = [new Set(), []];
-  const server = createServer(async (request, response) => {
-    const event = new Webhook(secret).verify(await text(request), request.headers as never);
+  const server = createReceiver((body, response, request) => {
+    const event = new Webhook(secret).verify(body, request.headers as never);
     const isRetry = refused.has(request.headers['webhook-id']);
     refused.add(request.headers['webhook-id']);
     if (isRetry) events.push(event);

@@ -102,6 +102,13 @@ test('Ctrl-C leaves the broadcast running, and the line that it prints cancels i
   expect((await salvo(...line.split(' '))).stdout).toContain(`${id}: cancelled`);
 });
 
+test('fire follows its broadcast to the end although nobody reads its progress', async () => {
+  const { env } = await useCli();
+  const fire = useSalvo(['fire', '--yes', '--all', '--title', 'Hi'], { env });
+  fire.child.stderr.destroy();
+  expect(await fire.result()).toMatchObject({ code: 0, stdout: expect.stringContaining(': done') });
+});
+
 test('fire does not wait for a scheduled broadcast, and text cannot steer the terminal', async () => {
   const { salvo } = await useCli();
   const sendAt = new Date(Date.now() + 3_600_000).toISOString();

@@ -36,7 +36,7 @@ async function useOnlyServer() {
   });
   const { connect } = http2;
   const spy = vi.spyOn(http2, 'connect').mockImplementation(() => {
-    const session = connect(server.url);
+    const session = connect(server.url).on('error', () => {});
     const request = session.request.bind(session);
     // firebase-admin sends a malformed scheme, which Node's server refuses.
     return Object.assign(session, { request: (headers) => request({ ...headers, ':scheme': 'https' }) });

@@ -6,7 +6,7 @@ import { keepStreamTablesYoung, renewStreamTables } from '../../shared/providers
 test('open streams are answered after their table has been renewed, which happens only once that is turned on', async () => {
   const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');
-  const session = connect(`http://127.0.0.1:${server.address().port}`);
+  const session = connect(`http://127.0.0.1:${server.address().port}`).on('error', () => {});
   onTestFinished(() => {
     session.destroy();
     server.close();

@@ -1,6 +1,4 @@
 import { once } from 'node:events';
-import { createServer } from 'node:http';
-import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { keys } from '../../shared/store/keys.ts';
 import { Transaction } from '../../shared/store/redis/transaction.ts';
@@ -8,6 +6,7 @@ import { sweepCalls } from '../../shared/store/subscribers/erase-events.ts';
 import { addToOutbox } from '../../shared/store/subscribers/outbox.ts';
 import { jobOf, webhookLane } from '../../shared/store/tubes/jobs.ts';
 import { put } from '../../shared/store/tubes/tubes.ts';
+import { createReceiver } from '../support/receiver.ts';
 import { phones, useStack } from '../support/stack.ts';
 
 const [ERASED, KEPT] = ['to-erase "x"', 'to-keep'];
@@ -51,7 +50,7 @@ test('a backlog of webhook calls is read once for many erasures', async () => {
 
 test.each(['waits', 'is under way'])('erasure takes the id out of a webhook call that %s', async (moment) => {
   const calls = [];
-  const server = createServer(async (request, response) => calls.push({ body: await json(request), response }));
+  const server = createReceiver((body, response) => calls.push({ body: JSON.parse(body), response }));
   onTestFinished(() => void server.close().closeAllConnections());
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const webhook = {

@@ -1,12 +1,11 @@
 import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { json } from 'node:stream/consumers';
 import { SignJWT } from 'jose';
 import { afterAll, beforeAll, expect } from 'vitest';
 import { makeKey } from '../api/support.ts';
+import { createReceiver } from '../support/receiver.ts';
 import { type Stack, type StackOptions, startStack, tokenFor } from '../support/stack.ts';
 
 const SECRET = 'a secret that only the back end knows';
@@ -16,8 +15,8 @@ export const ios = (name: string | number) => ({ platform: 'ios', token: tokenFo
 export function useReaders(options: StackOptions = {}, more: object = {}) {
   const dir = mkdtempSync(join(tmpdir(), 'salvo-readers-'));
   const events = [];
-  const receiver = createServer(async (request, response) => {
-    events.push(await json(request));
+  const receiver = createReceiver((body, response) => {
+    events.push(JSON.parse(body));
     response.end();
   });
   let stack: Stack;

@@ -1,11 +1,10 @@
 import { once } from 'node:events';
-import { createServer } from 'node:http';
-import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { SalvoClient } from '../../shared/client/index.ts';
 import { DAY_MS } from '../../shared/domain/common/clock.ts';
 import { READER_EVENTS } from '../../shared/domain/readers/reader-events.ts';
 import { runSalvo } from '../support/process.ts';
+import { createReceiver } from '../support/receiver.ts';
 import { ADMIN_KEY, phones, tokenFor, useStack } from '../support/stack.ts';
 
 const ref = ({ platform, token }) => ({ platform, token });
@@ -138,8 +137,8 @@ test("a user's list keeps the words that they were sent when the broadcast is ed
 
 test('webhooks tell in batches what readers did, once each, and only to those who ask', async () => {
   const calls = [];
-  const server = createServer(async (request, response) => {
-    calls.push({ path: request.url, ...(await json(request)) });
+  const server = createReceiver((body, response, request) => {
+    calls.push({ path: request.url, ...JSON.parse(body) });
     response.end();
   }).listen(0, '127.0.0.1');
   onTestFinished(() => void server.close());

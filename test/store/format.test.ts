@@ -1,7 +1,5 @@
 // What a released Salvo stored must open whole.
 import { once } from 'node:events';
-import { createServer } from 'node:http';
-import { json } from 'node:stream/consumers';
 import { Redis } from 'ioredis';
 import { pino } from 'pino';
 import { expect, onTestFinished, test } from 'vitest';
@@ -17,6 +15,7 @@ import {
   useFormat1Redis,
   useUpgradedStack,
 } from '../support/format-1.ts';
+import { createReceiver } from '../support/receiver.ts';
 import { useStack } from '../support/stack.ts';
 
 const silent = pino({ level: 'silent' });
@@ -49,8 +48,8 @@ function cutAfter(redis, writes) {
 
 test('format 1 opens whole, and its waiting pushes and webhooks go out once', async () => {
   const events = [];
-  const receiver = createServer(async (request, response) => {
-    events.push(await json(request));
+  const receiver = createReceiver((body, response) => {
+    events.push(JSON.parse(body));
     response.end();
   }).listen(0, '127.0.0.1');
   onTestFinished(() => receiver.close());

@@ -32,6 +32,8 @@ export function useProcess(program: string, args: string[], { cwd, env, input }:
   for (const name of ['stdout', 'stderr'] as const) {
     child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));
   }
+  // A program may end before its input is written. Its exit code and output then tell the test what happened.
+  child.stdin.on('error', () => {});
   if (input !== undefined) child.stdin.end(input);
   const exited = once(child, 'exit');
   const closed = once(child, 'close');

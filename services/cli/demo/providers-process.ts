@@ -6,7 +6,8 @@ import { startSimulator } from '../../simulator/simulator.ts';
 import { READER } from './audience.ts';
 import type { PhonePush, ProvidersMessage } from './providers.ts';
 
-const tell = (news: ProvidersMessage): unknown => process.send?.(news);
+/** A send fails only once the parent is gone, which ends this process too. */
+const tell = (news: ProvidersMessage): unknown => process.send?.(news, () => {});
 
 function phonePushOf(request: Request): PhonePush | undefined {
   const { aps, salvo } = JSON.parse(request.body.toString());

@@ -46,7 +46,8 @@ export async function startProviders(credentialsDir: string, lifetime: Lifetime)
     url,
     phone: () => tray,
     async stats() {
-      child.send('stats');
+      // A send fails only once the simulator is gone, which ends the demo.
+      child.send('stats', () => {});
       return (await once(news, 'stats'))[0];
     },
   };

@@ -7,5 +7,6 @@ import { workHere } from './workers.ts';
 await runUntilStopped(async (lifetime) => {
   const settings = readSettings();
   await workHere(await openNode(settings, lifetime, () => String(settings.redisUrl)), String(process.argv[2]));
-  if (process.connected) process.send?.('working');
+  // A send fails only once the parent is gone, which ends this process too.
+  process.send?.('working', () => {});
 });
