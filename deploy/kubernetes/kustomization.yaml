@@ -5,4 +5,4 @@ resources: [redis.yaml, api.yaml, worker.yaml]
 images:
   - name: salvo
     newName: registry.example.com/salvo
-    newTag: 0.2.0
+    newTag: 0.3.0

@@ -283,7 +283,7 @@ test('a damaged file is refused whole, and a restore that fails is started on by
     [whole.subarray(0, whole.length / 2), 'cut short'],
     [flipped, 'damaged'],
     [gzipSync(text.slice(0, text.lastIndexOf('{"kind":"end"'))), 'no end mark'],
-    [gzipSync(text.replace('"version":"2"', '"version":"3"')), 'Upgrade Salvo'],
+    [gzipSync(text.replace('"version":"3"', '"version":"4"')), 'Upgrade Salvo'],
     ['', 'not a file that `salvo backup` wrote'],
     ['REDIS0010', 'not a file that `salvo backup` wrote'],
     [gzipSync('{"platform":"ios"}\n'), 'not a file that `salvo backup` wrote'],

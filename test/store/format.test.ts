@@ -5,6 +5,7 @@ import { pino } from 'pino';
 import { expect, onTestFinished, test } from 'vitest';
 import { keys } from '../../shared/store/keys.ts';
 import { migrate } from '../../shared/store/migrations/migrate.ts';
+import { STEPS } from '../../shared/store/migrations/steps.ts';
 import { connect } from '../../shared/store/redis/connect.ts';
 import { contentsOf } from '../support/contents.ts';
 import {
@@ -61,7 +62,7 @@ test('format 1 opens whole, and its waiting pushes and webhooks go out once', as
     apps: (settings) => ({ news: { ...settings, webhooks: [webhook] } }),
   });
   const { ids, keyedPushes, keyedBroadcast, subscribers } = FORMAT_1;
-  expect(stack.logLines.join('')).toContain('now in format 2');
+  expect(stack.logLines.join('')).toContain('now in format 3');
   await expectStoredDataWhole(stack);
 
   const repeat = async (path, body, key) => (await stack.call('POST', path, body, { 'idempotency-key': key })).body;
@@ -106,7 +107,7 @@ test('of nodes that start together one migrates, and the others wait for it', as
     await expect.poll(() => lines.join('')).toContain('Another node is upgrading');
     runs++;
   };
-  const runsSeen = [first, second].map((db) => migrate(db, log, [{ name: 'slow', run }]).then(() => runs));
+  const runsSeen = [first, second].map((db) => migrate(db, log, { 3: [{ name: 'slow', run }] }).then(() => runs));
   expect(await Promise.all(runsSeen)).toEqual([1, 1]);
 });
 
@@ -117,27 +118,49 @@ test('a walk goes on from its last batch, and a finished step is not run again',
   const visited = [];
   let [firstRuns, batches] = [0, 0];
   const visit = async (batch) => (++batches === 3 ? Promise.reject(new Error('cut off')) : visited.push(...batch));
-  const steps = [
-    { name: 'first', run: async () => void firstRuns++ },
-    { name: 'second', run: ({ walk }) => walk('salvo:walked:*', visit) },
-  ];
+  const steps = {
+    2: [{ name: 'first', run: async () => void firstRuns++ }],
+    3: [{ name: 'second', run: ({ walk }) => walk('salvo:walked:*', visit) }],
+  };
   await expect(migrate(db, silent, steps)).rejects.toThrow('cut off');
   await migrate(db, silent, steps);
   expect([firstRuns, new Set(visited).size]).toEqual([1, 5000]);
   expect(visited.length).toBeLessThan(6000);
 });
 
+test.each([
+  ['format 1', { version: 1 }, ['to 2', 'to 3']],
+  ['an upgrade that 0.2.0 did not end', { version: 2, migratingSince: 1 }, ['to 2', 'to 3']],
+  ['format 2', { version: 2 }, ['to 3']],
+])('%s gets the steps that it lacks, also after a cut', async (_name, format, wanted) => {
+  const db = await useDatabase((await useFormat1Redis()).url);
+  await db.redis.hset(keys.format, format);
+  const ran = [];
+  const stepsThat = (run) => Object.fromEntries([2, 3].map((to) => [to, [{ name: `to ${to}`, run: () => run(to) }]]));
+  const cutting = stepsThat(() => Promise.reject(new Error('cut off')));
+  await expect(migrate(db, silent, cutting)).rejects.toThrow('cut off');
+  const noting = stepsThat(async (to) => ran.push(`to ${to}`));
+  await migrate(db, silent, noting);
+  expect(ran).toEqual(wanted);
+  expect(await db.redis.hmget(keys.format, 'version', 'migratingFrom', 'migratingSince')).toEqual(['3', null, null]);
+});
+
+test('no two steps have one name, under which their progress is kept', () => {
+  const names = Object.values(STEPS).flatMap((steps) => steps.map(({ name }) => name));
+  expect(names).toEqual([...new Set(names)]);
+});
+
 test('the version is raised first, and no step runs while an old node is connected', async () => {
   const server = await useFormat1Redis();
-  const oldNode = new Redis(server.socket);
+  const oldNode = new Redis(server.socket, { connectionName: 'salvo' });
   await oldNode.ping();
   const lines = [];
   const log = pino({}, { write: (line) => lines.push(line) });
   const statuses = [];
   const step = { name: 'look', run: async () => void statuses.push(oldNode.stream.writable) };
-  const migrating = migrate(await useDatabase(server.url), log, [step]);
+  const migrating = migrate(await useDatabase(server.url), log, { 3: [step] });
   await expect.poll(() => lines.join('')).toContain('Waiting for nodes of the older Salvo');
-  expect(await oldNode.hget(keys.format, 'version')).toBe('2');
+  expect(await oldNode.hget(keys.format, 'version')).toBe('3');
   oldNode.disconnect();
   await migrating;
   expect(statuses).toEqual([false]);

@@ -7,6 +7,7 @@ import type { Database } from '../database.ts';
 import { keys, type Lane } from '../keys.ts';
 import { FORMAT_VERSION } from '../migrations/format.ts';
 import { takeLapsingLock } from '../migrations/lock.ts';
+import { convertRestored } from '../migrations/migrate.ts';
 import { unpackReference } from '../personal/pushes.ts';
 import { RedisClock } from '../redis/clock.ts';
 import type { Connection } from '../redis/connect.ts';
@@ -67,7 +68,7 @@ export async function surveyBackup(file: string, wantedShards: number): Promise<
   const entries = readArchive(file);
   const header = (await entries.next()).value as Header;
   const { version, shards, firstShards = shards } = header.format;
-  if (Number(version) !== FORMAT_VERSION) {
+  if (Number(version) > FORMAT_VERSION) {
     throw new SalvoError('conflict', `${file} is in format ${version}, from a newer Salvo. Upgrade Salvo.`);
   }
   const split = new Split(Number(firstShards), Number(shards), wantedShards);
@@ -91,7 +92,7 @@ export async function surveyBackup(file: string, wantedShards: number): Promise<
 
 /** Marks the Redis as being restored, which no node starts on. What an interrupted restore left is removed. */
 async function claimEmpty(redis: Connection, restoringSince: string): Promise<void> {
-  const earlier = await redis.hget(keys.format, 'restoringSince');
+  const [version, earlier] = await redis.hmget(keys.format, 'version', 'restoringSince');
   const refusal = new SalvoError(
     'conflict',
     'This Redis already holds data of Salvo, and a restore overwrites nothing. Name an empty one in SALVO_REDIS_URL, ' +
@@ -105,7 +106,7 @@ async function claimEmpty(redis: Connection, restoringSince: string): Promise<vo
       found.map((key) => ['unlink', key]),
     );
   }
-  const mark = new Transaction().expect('HGET', keys.format, 'version', earlier && String(FORMAT_VERSION));
+  const mark = new Transaction().expect('HGET', keys.format, 'version', earlier ? String(version) : null);
   mark.add('HSET', keys.format, 'version', FORMAT_VERSION, 'restoringSince', restoringSince);
   if (!(await mark.commit(redis, 'running-work'))) throw refusal;
 }
@@ -164,8 +165,10 @@ export async function restoreBackup(redis: Connection, survey: Survey): Promise<
   if (!lock) throw new SalvoError('conflict', 'Another restore, or an upgrade, is running on this Redis.');
   try {
     await claimEmpty(redis, String(clock.now()));
-    const restored = { subscribers: await load(db, survey), unfinished: await reconcile(db, survey) };
-    const format = { ...header.format, shards: split.to, firstShards: split.firstShards };
+    const subscribers = await load(db, survey);
+    await convertRestored(db, lock, Number(header.format.version));
+    const restored = { subscribers, unfinished: await reconcile(db, survey) };
+    const format = { ...header.format, version: FORMAT_VERSION, shards: split.to, firstShards: split.firstShards };
     const end = new Transaction().add('HSET', keys.format, ...Object.entries(format).flat());
     for (const app of apps) end.add('SADD', keys.pausedApps, app);
     await lock.commit(end.add('HDEL', keys.format, 'restoringSince'));

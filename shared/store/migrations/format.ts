@@ -5,7 +5,7 @@ import type { Connection } from '../redis/connect.ts';
 import { Transaction } from '../redis/transaction.ts';
 
 /** Raise it, with a migration, whenever what a released Salvo stores changes shape. */
-export const FORMAT_VERSION = 2;
+export const FORMAT_VERSION = 3;
 
 export interface Format {
   shardCount: number;

@@ -1,18 +1,24 @@
 // Brings an older format up to date. Progress is kept in Redis, so any node can go on from where another was cut off.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Logger } from 'pino';
+import { type Logger, pino } from 'pino';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
 import { scanKeys } from '../redis/scan.ts';
 import { Transaction } from '../redis/transaction.ts';
 import { FORMAT_VERSION, settleFormat } from './format.ts';
 import { type Lock, takeLock } from './lock.ts';
-import { shutOutOldNodes } from './old-nodes.ts';
+import { drainOldWorkers, waitForOldNodes } from './old-nodes.ts';
 import type { Migration, MigrationStep } from './step.ts';
-import { FORMAT_2_STEPS } from './steps.ts';
+import { STEPS, type Steps } from './steps.ts';
 
 const WAIT_POLL_MS = 200;
 const PROGRESS_LOG_MS = 5000;
+
+interface Start {
+  /** The format that the data had. */
+  from: number;
+  startedAt: number;
+}
 
 function note(lock: Lock, field: string, value: string): Promise<void> {
   return lock.commit(new Transaction().add('HSET', keys.migration, field, value));
@@ -34,25 +40,64 @@ function walkerFor({ name }: MigrationStep, { redis }: Database, log: Logger, lo
   };
 }
 
-async function runSteps(db: Database, log: Logger, lock: Lock, steps: MigrationStep[]): Promise<void> {
-  const { redis } = db;
-  log.info(`Upgrading the stored data to format ${FORMAT_VERSION}`);
-  await shutOutOldNodes(db, log, lock);
-  const startedAt = Number(await redis.hget(keys.format, 'migratingSince'));
-  for (const [position, step] of steps.entries()) {
-    if (await redis.hexists(keys.migration, step.name)) continue;
-    log.info(`Upgrade step ${position + 1} of ${steps.length}: ${step.name}`);
+/** Runs the steps that follow format `from`, but for those that are noted as done. */
+async function runSteps(
+  db: Database,
+  log: Logger,
+  lock: Lock,
+  steps: Steps,
+  { from, startedAt }: Start,
+): Promise<void> {
+  const due = Object.entries(steps).flatMap(([format, ofFormat]) => (Number(format) > from ? ofFormat : []));
+  for (const [position, step] of due.entries()) {
+    if (await db.redis.hexists(keys.migration, step.name)) continue;
+    log.info(`Upgrade step ${position + 1} of ${due.length}: ${step.name}`);
     await step.run({ ...db, log, startedAt, walk: walkerFor(step, db, log, lock) });
     await note(lock, step.name, 'done');
   }
+}
+
+/** Converts what a restore has loaded from a backup in format `from`. */
+export async function convertRestored(db: Database, lock: Lock, from: number): Promise<void> {
+  await runSteps(db, pino({ enabled: false }), lock, STEPS, { from, startedAt: db.clock.now() });
+  await lock.commit(new Transaction().add('DEL', keys.migration));
+}
+
+/** Raises the version, after which an older Salvo refuses this Redis. After a cut, gives the first attempt's start. */
+async function begin({ redis, clock }: Database, lock: Lock): Promise<Start> {
+  const { version, migratingSince, migratingFrom } = await redis.hgetall(keys.format);
+  // 0.2.0 noted no `migratingFrom`, since it could only come from format 1.
+  const from = Number(migratingFrom ?? (migratingSince ? 1 : version));
+  const startedAt = Number(migratingSince ?? clock.now());
+  await lock.commit(
+    new Transaction().add(
+      'HSET',
+      keys.format,
+      'version',
+      FORMAT_VERSION,
+      'migratingFrom',
+      from,
+      'migratingSince',
+      startedAt,
+    ),
+  );
+  return { from, startedAt };
+}
+
+async function upgrade(db: Database, log: Logger, lock: Lock, steps: Steps): Promise<void> {
+  log.info(`Upgrading the stored data to format ${FORMAT_VERSION}`);
+  if (!(await db.redis.hexists(keys.format, 'migratingSince'))) await drainOldWorkers(db, log, lock);
+  const start = await begin(db, lock);
+  await waitForOldNodes(db, log, lock);
+  await runSteps(db, log, lock, steps, start);
   // The old workers' reports have an old shape.
-  const end = new Transaction().add('DEL', keys.nodes).add('DEL', keys.heartbeats);
-  await lock.commit(end.add('DEL', keys.migration).add('HDEL', keys.format, 'migratingSince'));
+  const end = new Transaction().add('DEL', keys.nodes).add('DEL', keys.heartbeats).add('DEL', keys.migration);
+  await lock.commit(end.add('HDEL', keys.format, 'migratingSince', 'migratingFrom'));
   log.info(`The stored data is now in format ${FORMAT_VERSION}`);
 }
 
 /** Returns once the format is current, whether this node migrated it or another did. */
-export async function migrate(db: Database, log: Logger, steps: MigrationStep[] = FORMAT_2_STEPS): Promise<void> {
+export async function migrate(db: Database, log: Logger, steps: Steps = STEPS): Promise<void> {
   const isCurrent = async (): Promise<boolean> => (await settleFormat(db.redis, db.shards.length)).isCurrent;
   for (let polls = 0; !(await isCurrent()); polls++) {
     const lock = await takeLock(db.redis);
@@ -62,7 +107,7 @@ export async function migrate(db: Database, log: Logger, steps: MigrationStep[] 
       continue;
     }
     try {
-      if (!(await isCurrent())) await runSteps(db, log, lock, steps);
+      if (!(await isCurrent())) await upgrade(db, log, lock, steps);
     } finally {
       await lock.release();
     }

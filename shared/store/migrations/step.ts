@@ -15,10 +15,11 @@ export interface Migration extends Database {
 
 /**
  * One change to what is stored. It may be cut off after any write and run again, so it must tell converted data from
- * old data, and write the new before it removes the old, or do both in one transaction.
+ * old data, and write the new before it removes the old, or do both in one transaction. It also meets data that today's
+ * code has just written, for the steps from format 1 or for a restore of an old backup.
  */
 export interface MigrationStep {
-  /** Shown in the log, and stored once the step is done. */
+  /** Shown in the log, and stored once the step is done, so no two steps of any format may share it. */
   name: string;
   run(migration: Migration): Promise<void>;
 }

@@ -5,8 +5,8 @@ import { sentinelTls, tlsFor } from './tls.ts';
 
 export type Connection = Redis | Cluster;
 
-/** Shown by CLIENT LIST, where it tells this Salvo's connections from those of 0.1.0. */
-export const CONNECTION_NAME = 'salvo';
+/** Shown by CLIENT LIST, where it tells this Salvo's connections from those of a Salvo with an older format. */
+export const CONNECTION_NAME = 'salvo-3';
 const COMMAND_TIMEOUT_MS = 2500;
 const CONNECT_TIMEOUT_MS = 10_000;
 const reconnectDelayMs = (attempt: number): number => Math.min(attempt * 50, 500);
