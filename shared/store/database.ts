@@ -1,6 +1,14 @@
 import type { Clock } from '../domain/common/clock.ts';
 import type { ReaderEvent } from '../domain/readers/reader-events.ts';
+import type { HashTag } from './keys.ts';
 import type { Connection } from './redis/connect.ts';
+
+/**
+ * Resolves true once the replicas of these tags' masters (default: all) have everything written since the change began.
+ * False if they do not within about a second, or if a master changed in between. It never throws.
+ */
+export type ConfirmChange = (tags?: HashTag[]) => Promise<boolean>;
+export type BeginChange = () => ConfirmChange;
 
 /** What every part of the store works with. */
 export interface Database {
@@ -10,6 +18,8 @@ export interface Database {
   shards: number[];
   /** The shard count at the first start, which a restore may since have multiplied. */
   firstShards: number;
+  /** Call it before writing what must outlast a failover. */
+  beginChange: BeginChange;
   /** Whether a webhook wants this event. Without it, changes to readers call none. */
   announces?(app: string, type: ReaderEvent): boolean;
 }

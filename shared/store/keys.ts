@@ -11,6 +11,9 @@ export interface Lane {
   name: string;
 }
 
+/** A shard, or the tag of all that is not sharded. */
+export type HashTag = number | 'control';
+
 export const DOORBELL_CHANNEL = 'salvo:doorbell';
 
 /** A key under the control tag, where all that is not sharded lives. */
@@ -23,6 +26,10 @@ const inPlace = ({ app, shard, platform }: Place): string => `${inApp(app, shard
 const inLane = ({ app, shard, tube, name }: Lane): string => `${inApp(app, shard)}:${tube}:lane:${name}`;
 
 export const keys = {
+  master: (tag: HashTag): string => `salvo:{${tag}}:master`,
+  /** Never written. */
+  absent: (tag: HashTag): string => `salvo:{${tag}}:absent`,
+
   format: controlKey('format'),
   migration: controlKey('migration'),
   migrationLock: controlKey('migration-lock'),

@@ -3,6 +3,8 @@ import { Cluster } from 'ioredis';
 import type { Logger } from 'pino';
 import { errorText, invalidField, SalvoError } from '../domain/common/errors.ts';
 import type { Database } from './database.ts';
+import { Masters } from './masters/masters.ts';
+import { hashTags } from './masters/record.ts';
 import { settleFormat } from './migrations/format.ts';
 import { migrate } from './migrations/migrate.ts';
 import { RedisClock } from './redis/clock.ts';
@@ -81,7 +83,9 @@ export async function openStore({ url, log, shards, clockShiftMs }: StoreOptions
   const connections = [redis];
   const clock = new RedisClock(redis, clockShiftMs);
   let checking: NodeJS.Timeout | undefined;
+  let masters: Masters | undefined;
   const close = (): void => {
+    masters?.close();
     clearInterval(checking);
     for (const connection of connections) connection.disconnect();
   };
@@ -117,7 +121,10 @@ export async function openStore({ url, log, shards, clockShiftMs }: StoreOptions
       isCurrent,
     } = await settleFormat(redis, shards ?? defaultShards(redis)).catch(explainFirstWrite);
     await clock.sync();
-    const db = { redis, clock, shards: [...Array(count).keys()], firstShards };
+    const layout = { shards: [...Array(count).keys()], firstShards };
+    masters = new Masters(redis, hashTags(layout));
+    await masters.start();
+    const db = { redis, clock, ...layout, beginChange: masters.beginChange };
     if (!isCurrent) await migrate(db, log);
     const checkUp = async (): Promise<void> => {
       clock.sync().catch(() => {});

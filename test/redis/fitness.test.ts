@@ -74,7 +74,7 @@ test('rediss:// takes a user, a password and a database, and a wrong password is
     'user salvo on >secret ~salvo:* &salvo:* +@all',
   ]);
   await open(`rediss://salvo:secret@${address}/3`);
-  expect(await client.info('keyspace')).toMatch(/^db3:keys=1,/m);
+  expect(await client.info('keyspace')).toMatch(/^db3:keys=[1-9]/m);
   await open(`rediss://${LOGIN}${address}`);
   await expect(open(`rediss://:guess@${address}`)).rejects.toThrow(/^(?!.*guess).*WRONGPASS/);
 });

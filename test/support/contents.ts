@@ -1,4 +1,4 @@
-/** Every key with its value, in a form that two Redises can be compared by. */
+/** Every key of the data with its value, in a form that two Redises can be compared by. */
 export async function contentsOf(redis) {
   const readers = {
     string: async (key) => (await redis.getBuffer(key)).toString('latin1'),
@@ -12,5 +12,6 @@ export async function contentsOf(redis) {
     const [type, ttl] = await Promise.all([redis.type(key), redis.pttl(key)]);
     return [key, { value: await readers[type](key), expires: ttl > 0 }];
   };
-  return Object.fromEntries(await Promise.all((await redis.keys('*')).map(read)));
+  const names = (await redis.keys('*')).filter((key) => !key.endsWith('}:master'));
+  return Object.fromEntries(await Promise.all(names.map(read)));
 }

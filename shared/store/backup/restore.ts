@@ -5,6 +5,8 @@ import { readBroadcasts } from '../broadcasts/broadcasts.ts';
 import { coordinatorOf } from '../broadcasts/coordinators.ts';
 import type { Database } from '../database.ts';
 import { keys, type Lane } from '../keys.ts';
+import { Masters } from '../masters/masters.ts';
+import { hashTags } from '../masters/record.ts';
 import { FORMAT_VERSION } from '../migrations/format.ts';
 import { takeLapsingLock } from '../migrations/lock.ts';
 import { convertRestored } from '../migrations/migrate.ts';
@@ -160,7 +162,9 @@ export async function restoreBackup(redis: Connection, survey: Survey): Promise<
   const { header, split, apps } = survey;
   const clock = new RedisClock(redis);
   await clock.sync();
-  const db = { redis, clock, shards: [...Array(split.to).keys()], firstShards: split.firstShards };
+  const shards = [...Array(split.to).keys()];
+  const { beginChange } = new Masters(redis, hashTags({ shards }));
+  const db = { redis, clock, shards, firstShards: split.firstShards, beginChange };
   const lock = await takeLapsingLock(redis);
   if (!lock) throw new SalvoError('conflict', 'Another restore, or an upgrade, is running on this Redis.');
   try {

@@ -143,6 +143,7 @@ function onEveryShard(items: Items, { shard }: Name, split: Split): Map<number, 
 const RULES: Rule[] = [
   // These describe the Redis or its running nodes, and not the data.
   { pattern: control('(format|migration|migration-lock|nodes|heartbeats)'), keeps: NOTHING },
+  { pattern: /^salvo:\{\w+\}:(master|absent)$/, keeps: NOTHING },
   // Restored later, these would take the channels that have been made since for strays.
   { pattern: control('live-openings'), keeps: NOTHING },
   { pattern: inPlace('collapse-reserved:.*'), keeps: NOTHING },

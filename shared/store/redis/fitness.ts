@@ -1,6 +1,7 @@
 // Whether a Redis can be trusted with Salvo's data. INFO tells all of it, and hosted services allow INFO.
-import type { Redis } from 'ioredis';
+import { Cluster, type Redis } from 'ioredis';
 import { type Connection, mastersOf } from './connect.ts';
+import { replyCode } from './faults.ts';
 
 /** New work stops here, which leaves room for running work to end. */
 const MEMORY_WATERMARK = 0.9;
@@ -42,6 +43,15 @@ function faultsIn(info: Record<string, string>, excusesFailover: boolean): strin
 export async function redisFaults(redis: Connection, { excusesFailover = false } = {}): Promise<string[]> {
   const infos = await Promise.all(mastersOf(redis).map((server) => infoOf(server, 'default')));
   return [...new Set(infos.flatMap((info) => faultsIn(info, excusesFailover)))];
+}
+
+/** Whether this is one server whose restart loses nothing. One that refuses CONFIG is taken not to be. */
+export async function syncsEveryWrite(redis: Connection): Promise<boolean> {
+  if (redis instanceof Cluster) return false;
+  const settings = await redis
+    .config('GET', 'append*')
+    .catch((error) => (replyCode(error) ? [] : Promise.reject(error)));
+  return /appendonly,yes/.test(String(settings)) && /appendfsync,always/.test(String(settings));
 }
 
 /** Without one, Salvo cannot tell that Redis is nearly full. */

@@ -18,6 +18,7 @@ const OTHER_COMMANDS = [
   ['INFO'],
   ['SCAN', '0'],
   ['TIME'],
+  ['WAIT', '0', '0'],
   ['MULTI'],
   ['EXEC'],
 ];

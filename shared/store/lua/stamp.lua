@@ -1,0 +1,68 @@
+-- Stamps a hash tag's record of its master, and notes how that master's replicas are doing.
+-- KEYS: the record. Any further key is not touched.
+-- Call: { syncsEveryWrite }. Reply: a Stamp, as JSON.
+--- include master
+
+-- Longer than a failover takes: until then, a replica that is cut off may yet be promoted.
+local PATIENCE_MS = 60000
+-- A replica acknowledges once a second.
+local LATE_MS = 5000
+local MISSED_FOR_MS = 86400000
+
+local key, call = KEYS[1], cjson.decode(ARGV[1])
+local doubtMs, replication, now = checkMaster(key)
+
+local record, incidents, flat = {}, {}, redis.call('HGETALL', key)
+for at = 1, #flat, 2 do
+  record[flat[at]] = flat[at + 1]
+  if string.find(flat[at], '^incident:') then table.insert(incidents, cjson.decode(flat[at + 1])) end
+end
+
+-- A replica counts from its first acknowledgement, so not during its first full sync.
+local offsets = {}
+for ip, port, offset in string.gmatch(replication, 'ip=([^,]*),port=(%d+),state=online,offset=([1-9]%d*)') do
+  local name = ip .. ':' .. port
+  while offsets[name] do name = name .. '+' end
+  offsets[name] = offset
+end
+
+local replicas, awaited, following = cjson.decode(record.replicas or '{}'), {}, 0
+for name, replica in pairs(replicas) do replica.silentSince = replica.silentSince or now end
+for name, offset in pairs(offsets) do
+  if not replicas[name] or replicas[name].offset ~= offset then replicas[name] = { offset = offset } end
+end
+for name, replica in pairs(replicas) do
+  local silentMs = now - (replica.silentSince or now)
+  if silentMs < PATIENCE_MS then
+    table.insert(awaited, name)
+  elseif not offsets[name] then
+    replicas[name] = nil
+  end
+  if offsets[name] and silentMs < LATE_MS then following = following + 1 end
+end
+if record.replicas or next(replicas) then redis.call('HSET', key, 'replicas', cjson.encode(replicas)) end
+
+local had = tonumber(record.had) or 0
+if following >= had or now - record.hadAt > MISSED_FOR_MS then
+  if following + had > 0 then redis.call('HSET', key, 'had', following, 'hadAt', now) end
+  had = following
+end
+
+local hasReplicas = #awaited > 0 or infoField(replication, 'connected_slaves') ~= '0'
+local isLossless = call.syncsEveryWrite and not hasReplicas
+if isLossless and not record.lossless then redis.call('HSET', key, 'lossless', 1) end
+if record.lossless and not isLossless then
+  redis.call('HDEL', key, 'lossless')
+  redis.call('HSET', key, 'at', now)
+end
+
+return cjson.encode({
+  run = record.run,
+  doubtMs = doubtMs,
+  offset = infoField(replication, 'master_repl_offset'),
+  hasReplicas = hasReplicas,
+  awaited = awaited[1] and awaited,
+  following = following,
+  had = had,
+  incidents = incidents[1] and incidents,
+})
