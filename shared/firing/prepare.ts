@@ -40,9 +40,8 @@ export async function assessed<Item extends Source>(context: Firing, app: App, g
   const { store } = context;
   const source = await resolveSegments(store, app.name, given);
   const { audience, delivery, message } = source;
-  const [totals, most, zones] = await Promise.all([
+  const [totals, zones] = await Promise.all([
     readPlatformTotals(store, app.name, app.rejected),
-    mostMatchedBy(store, app.name, audience),
     delivery.localTime ? readZones(context, app) : [],
     assertReferences(context, app, source),
   ]);
@@ -53,6 +52,7 @@ export async function assessed<Item extends Source>(context: Firing, app: App, g
     const { problem } = await checkMessage(message, [route.platform], 'message', [route]);
     if (!problem) platforms.push(route.platform);
   }
+  const most = await mostMatchedBy(store, app.name, totals, audience);
   const share = audience.slice ? (audience.slice.to - audience.slice.from) / 100 : 1;
   const estimated = Math.round(Math.min(reachable, most) * share);
   return { ...source, platforms, leftOut, unserved, estimated, firstDueAt: firstDueAt(delivery, zones) };

@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { readBroadcast } from '../../shared/store/broadcasts/broadcasts.ts';
+import { readZones } from '../../shared/store/subscribers/totals.ts';
 import { testCredentials, useSimulator, webSubscription } from '../support/simulator.ts';
 import { useStack } from '../support/stack.ts';
 import { BAD, devices, hasProblem, proveScope, totals, tubeOf, withSettings } from './support.ts';
@@ -158,6 +160,40 @@ test("a sandbox that a developer's phone has proven gives its tokens back to an 
   stack.moveClock('2027-01-11T07:00Z');
   expect((await stack.finished(id)).counts).toMatchObject({ sent: 301, invalid: 0 });
   expect([stack.simulator.stats().duplicates, (await totals(stack)).retired]).toEqual([0, 0]);
+});
+
+test('devices that a wrong set-up rejected are in every total once it is corrected, and only then', async () => {
+  const sandbox = withSettings('apns', WRONG[1][3]);
+  const stack = await useStack({ apps: sandbox, at: '2027-01-10T12:00Z' });
+  await proveScope(stack, 'ios', 'de7e10be');
+  const details = { topics: ['sport'], timezone: 'Asia/Tokyo', locale: 'ja', appVersion: '4.1.0' };
+  const list = devices('ios', 30).map((device) => ({ ...device, ...details }));
+  await stack.register(list);
+  const totalsOf = (count) => {
+    const of = (value) => (count ? { [value]: count } : {});
+    return [of('sport'), of('Asia/Tokyo'), of('ja'), of('4.1.0')];
+  };
+  const shown = async () => {
+    const { topics, timezones, locales, appVersions } = await totals(stack);
+    return [topics, timezones, locales, appVersions];
+  };
+  expect((await stack.finished(await stack.fire({ audience: { topics: ['sport'] } }))).counts.invalid).toBe(30);
+  expect(await shown()).toEqual(totalsOf(0));
+
+  stack.reconfigure(withSettings('apns'));
+  expect(await shown()).toEqual(totalsOf(30));
+  expect(await readZones(stack.store, 'news', stack.config().apps.get('news').rejected)).toEqual(['Asia/Tokyo']);
+  const id = await stack.fire({ audience: { topics: ['sport'] }, localTime: '2027-01-11T08:00' });
+  expect(await readBroadcast(stack.store, 'news', id)).toMatchObject({
+    estimated: 30,
+    firstDueAt: Date.parse('2027-01-10T23:00Z'),
+  });
+  await stack.register([list[0], { ...list[1], optedOut: true }]);
+  await stack.call('DELETE', `subscribers?token=${list[2].token}`);
+  expect(await shown()).toEqual(totalsOf(28));
+  stack.reconfigure(sandbox);
+  // The one that has registered since is no longer rejected.
+  expect(await shown()).toEqual(totalsOf(1));
 });
 
 test("a push that is accepted under another app's topic does not prove a wrong one", async () => {

@@ -177,7 +177,7 @@ export async function survey(
   { estimate = false, signal }: Counting,
 ): Promise<{ surveys: Survey[]; approximate: boolean }> {
   const approximate =
-    estimate && !isSmall(totals) && (await mostMatchedBy(db, app.name, source.audience)) > FEW_CANDIDATES;
+    estimate && !isSmall(totals) && (await mostMatchedBy(db, app.name, totals, source.audience)) > FEW_CANDIDATES;
   const sample = approximate && (await readSample(db, app.name, totals));
   const readings = sample
     ? platforms.flatMap((platform) => sampleReadings(app, sample, platform, totals))

@@ -12,7 +12,8 @@ import { type Put, placeOf } from '../../../shared/store/tubes/jobs.ts';
 import type { WorkerNode } from '../node/node.ts';
 
 async function zonesOf(node: WorkerNode, { app }: Lane): Promise<string[]> {
-  return [node.appOf(app).timezone, ...(await readZones(node.store, app))];
+  const { timezone, rejected } = node.appOf(app);
+  return [timezone, ...(await readZones(node.store, app, rejected))];
 }
 
 /** The job that wakes for the next pass, unless the time has come in every zone by `since`. */

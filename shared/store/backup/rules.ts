@@ -152,7 +152,7 @@ const RULES: Rule[] = [
     pattern: inPlace('(last-id|profiles:\\d+|addresses:\\d+|topic:.*|topic-chunks:.*|tag-index:\\d+)'),
     keeps: NOTHING,
   },
-  { pattern: inApp('(u:\\d+|totals:\\w+)'), keeps: NOTHING },
+  { pattern: inApp('(u:\\d+|totals:.+)'), keeps: NOTHING },
   {
     pattern: inLane('(ledger|jobs|buried|side-queues|(scan|send|later|parked|rejected)(/.*)?-(due|leases))'),
     keeps: NOTHING,

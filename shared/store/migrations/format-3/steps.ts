@@ -1,4 +1,5 @@
 import type { MigrationStep } from '../step.ts';
+import { rejectedTotals } from './rejected-totals.ts';
 
 /** From format 2 to format 3, in the order in which they run. Each has a file in this folder. */
-export const FORMAT_3_STEPS: MigrationStep[] = [];
+export const FORMAT_3_STEPS: MigrationStep[] = [rejectedTotals];
