@@ -2,11 +2,12 @@
 
 import { finishMerge } from '../../../shared/store/subscribers/change.ts';
 import { sweepCalls } from '../../../shared/store/subscribers/erase-events.ts';
-import { drainOutbox, type OutboxEntry } from '../../../shared/store/subscribers/outbox.ts';
+import type { OutboxEntry } from '../../../shared/store/subscribers/outbox.ts';
 import type { LiveEvents } from '../live/live-events.ts';
 import { sweepStrayChannels } from '../live/strays.ts';
 import type { WorkerNode } from '../node/node.ts';
 import { announce } from '../webhooks/webhooks.ts';
+import { keepOutbox } from './outbox.ts';
 import { dailyPurge } from './purge.ts';
 import { stepDueSchedules } from './schedules.ts';
 import { keepStats } from './stats.ts';
@@ -38,8 +39,8 @@ function repeat(node: WorkerNode, what: string, everyMs: number, work: () => Pro
 export function startUpkeep(node: WorkerNode, live: LiveEvents): () => void {
   const { store } = node;
   const timers = [
-    repeat(node, 'the outbox', CHECK_MS, () =>
-      Promise.all(store.shards.map((shard) => drainOutbox(store, shard, (entry) => follow(node, entry)))),
+    ...store.shards.map((shard) =>
+      repeat(node, 'the outbox', CHECK_MS, () => keepOutbox(node, shard, (entry) => follow(node, entry))),
     ),
     repeat(node, 'the daily totals', STATS_MS, keepStats(node)),
     repeat(node, 'the purge', CHECK_MS, dailyPurge(node)),

@@ -6,7 +6,7 @@ import { keys } from '../keys.ts';
 import { Transaction } from '../redis/transaction.ts';
 import { itemsOf, type Job, packItems, webhookLane } from '../tubes/jobs.ts';
 import { readUsers } from './attributes.ts';
-import type { OutboxEntry } from './outbox.ts';
+import { type OutboxEntry, rewriteRetries } from './outbox.ts';
 
 const ENTRIES_PER_READ = 1000;
 /** Each may hold 1,000 events. */
@@ -55,15 +55,16 @@ function entryWithout(userId: string, app: string, text: string): string {
 /** An outbox is long only while no worker runs. It is read from its end, because workers remove from its start. */
 async function eraseInOutbox(db: Database, app: string, shard: number, userId: string): Promise<void> {
   const [key, quoted] = [keys.outbox(shard), JSON.stringify(userId)];
+  const erase = (text: string): string => (text.includes(quoted) ? entryWithout(userId, app, text) : text);
   for (let last = -1; ; last -= ENTRIES_PER_READ) {
     const [texts, step] = [await db.redis.lrange(key, last - ENTRIES_PER_READ + 1, last), new Transaction()];
     for (const text of texts) {
-      const erased = text.includes(quoted) ? entryWithout(userId, app, text) : text;
+      const erased = erase(text);
       // Neither command does anything if a worker has removed the entry meanwhile.
       if (erased !== text) step.add('LINSERT', key, 'BEFORE', text, erased).add('LREM', key, 1, text);
     }
     await step.commit(db.redis, 'running-work');
-    if (texts.length < ENTRIES_PER_READ) return;
+    if (texts.length < ENTRIES_PER_READ) return rewriteRetries(db, shard, erase);
   }
 }
 
