@@ -20,10 +20,13 @@ const MAY_IMPORT = {
 const DOMAIN_PACKAGES = /^(zod|cron-parser|luxon|semver|safe-stable-stringify|@formatjs\/|node:crypto$)/;
 const IMPORT = /^(?:import|export)( type)?\s[^;']*?from '([^']+)'|\bimport\('([^']+)'\)|^import '([^']+)'/gm;
 
+function sourcesIn(folder: string) {
+  const names = readdirSync(folder, { recursive: true, encoding: 'utf8' });
+  return names.filter((name) => /\.tsx?$/.test(name)).map((name) => join(folder, name));
+}
+
 function importsIn(folder: string) {
-  const files = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((name) => /\.tsx?$/.test(name));
-  return files.flatMap((name) => {
-    const file = join(folder, name);
+  return sourcesIn(folder).flatMap((file) => {
     return [...readFileSync(file, 'utf8').matchAll(IMPORT)].map(([, isType, ...names]) => {
       const specifier = names.find(Boolean);
       const isLocal = specifier.startsWith('.');
@@ -67,4 +70,19 @@ test('no files import each other, even through others or for types alone', () =>
   for (const file of imports.keys()) visit(file, []);
   expect(visited.size).toBeGreaterThan(200);
   expect(cycles).toEqual([]);
+});
+
+test('every loop without a condition is known not to retry a write, which is the job of untilWritten', () => {
+  const sources = ['shared/store', 'shared/firing', 'services/api', 'services/worker'].flatMap(sourcesIn);
+  const endless = sources.filter((file) => /for \([^;\n]*;\s*;|while \(true\)/.test(readFileSync(file, 'utf8')));
+  const known = [
+    // These read page after page.
+    'shared/store/audiences/user-lists.ts',
+    'shared/store/broadcasts/broadcasts.ts',
+    'shared/store/subscribers/erase-events.ts',
+    // A worker waits out an outage, until it is stopped.
+    'shared/store/redis/faults.ts',
+  ];
+  expect(sources.length).toBeGreaterThan(100);
+  expect(endless.filter((file) => !known.includes(file))).toEqual([]);
 });

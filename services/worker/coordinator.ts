@@ -19,6 +19,7 @@ import {
 } from '../../shared/store/broadcasts/broadcasts.ts';
 import { type CoordinatorJob, claimCoordinator, moveCoordinator } from '../../shared/store/broadcasts/coordinators.ts';
 import { warmWakeup } from '../../shared/store/nodes/doorbell.ts';
+import { untilWritten } from '../../shared/store/redis/retry.ts';
 import { discard, driveLanes } from '../../shared/store/tubes/tubes.ts';
 import type { WorkerNode } from './node/node.ts';
 import { announceReview } from './webhooks/review-notice.ts';
@@ -87,23 +88,20 @@ async function advance(node: WorkerNode, story: Story, id: string): Promise<Stor
     : { dueAt: startsAt - WARM_UP_MS };
 }
 
-async function walk(node: WorkerNode, { app, id }: CoordinatorJob): Promise<Next> {
-  const { store } = node;
-  for (let story: Story | undefined; ; ) {
-    if (!story) {
-      const broadcast = await readBroadcast(store, app, id);
-      if (!broadcast) return {};
-      story = await readStory(store, broadcast);
-    }
-    const step = await advance(node, story, id);
-    if (!Array.isArray(step)) return step;
-    story = await writeStory(store, story, step, id);
-  }
+/** Takes steps until there is nothing to do for now. False if someone else has changed the story meanwhile. */
+async function walk(node: WorkerNode, story: Story, id: string): Promise<Next | false> {
+  const step = await advance(node, story, id);
+  if (!Array.isArray(step)) return step;
+  const written = await writeStory(node.store, story, step, id);
+  return written ? walk(node, written, id) : false;
 }
 
 export async function coordinate(node: WorkerNode, due: CoordinatorJob): Promise<void> {
   const job = await claimCoordinator(node.store, due);
   if (!job) return;
-  const { dueAt, wakeup } = await walk(node, job);
+  const { dueAt, wakeup } = await untilWritten<Next>('broadcast', async () => {
+    const broadcast = await readBroadcast(node.store, job.app, job.id);
+    return broadcast ? walk(node, await readStory(node.store, broadcast), job.id) : {};
+  });
   await moveCoordinator(node.store, job, dueAt, wakeup);
 }

@@ -36,6 +36,7 @@ export const keys = {
   nodes: controlKey('nodes'),
   heartbeats: controlKey('heartbeats'),
   pausedApps: controlKey('paused-apps'),
+  receipts: controlKey('receipts'),
   coordinators: controlKey('coordinators'),
   broadcast: (app: string, id: string): string => controlKey('broadcast', app, id),
   userList: (app: string, id: string): string => controlKey('user-list', app, id),
@@ -94,6 +95,7 @@ export const keys = {
   opens: (app: string, shard: number, id: string): string => `${inApp(app, shard)}:opens:${id}`,
   openers: (place: Place, id: string, chunk: number): string => `${inPlace(place)}:openers:${id}:${chunk}`,
   outbox: (shard: number): string => `salvo:{${shard}}:outbox`,
+  outboxRetries: (shard: number): string => `salvo:{${shard}}:outbox-retries`,
   totals: (app: string, shard: number, facet: string): string => `${inApp(app, shard)}:totals:${facet}`,
 
   agenda: (shard: number): string => `salvo:{${shard}}:agenda`,

@@ -1,4 +1,5 @@
 // Saving, reading and removing segments.
+
 import type { App } from '../../../shared/config/config.ts';
 import { type Filter, withChildren } from '../../../shared/domain/audiences/audience.ts';
 import {
@@ -23,6 +24,8 @@ import {
 } from '../../../shared/store/audiences/segments.ts';
 import { readUserList } from '../../../shared/store/audiences/user-lists.ts';
 import { readSchedules, stageSchedule } from '../../../shared/store/broadcasts/schedules.ts';
+import { commitOnce } from '../../../shared/store/receipts.ts';
+import { untilWritten } from '../../../shared/store/redis/retry.ts';
 import { Transaction } from '../../../shared/store/redis/transaction.ts';
 import type { Sender } from '../broadcasts/fire.ts';
 import type { Context } from '../context.ts';
@@ -68,7 +71,7 @@ export async function saveSegment(
 ): Promise<Segment> {
   const { store } = context;
   assertLasting(filter);
-  for (;;) {
+  return untilWritten('segment', async () => {
     const segments = await readSegments(store, app.name);
     const before = segments.find((saved) => saved.name === name);
     if (before && isSame(before.filter, filter)) return before;
@@ -90,8 +93,8 @@ export async function saveSegment(
       const signed = { ...schedule, authors: authorsOf(schedule, authors) };
       stageSchedule(step, schedule, schedule, signed, schedule.paused ? undefined : now);
     }
-    if (await step.commit(store.redis, 'new-work')) return segment;
-  }
+    return (await commitOnce(store, step, 'new-work')) && segment;
+  });
 }
 
 /** False if there was none. */

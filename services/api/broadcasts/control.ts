@@ -1,4 +1,5 @@
 // Cancel, pause, resume and kick.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { App } from '../../../shared/config/config.ts';
 import type { Broadcast } from '../../../shared/domain/broadcasts/broadcast.ts';
@@ -8,6 +9,7 @@ import { after, memberOf, type Story } from '../../../shared/domain/broadcasts/s
 import { SalvoError } from '../../../shared/domain/common/errors.ts';
 import { admit } from '../../../shared/store/broadcasts/approval.ts';
 import { lanesOf, requireBroadcast, writeStory } from '../../../shared/store/broadcasts/broadcasts.ts';
+import { untilWritten } from '../../../shared/store/redis/retry.ts';
 import { kick } from '../../../shared/store/tubes/tubes.ts';
 import type { Context } from '../context.ts';
 import { readBasis } from './basis.ts';
@@ -28,13 +30,13 @@ function needsAdmitting(before: Broadcast, changed: Broadcast): boolean {
 }
 
 /** Applies `change` to the story as it is now, again if someone else changes it first. */
-export async function changeStory(
+export function changeStory(
   context: Context,
   app: App,
   id: string,
   change: (basis: Basis) => Story | Promise<Story>,
 ): Promise<Controlled> {
-  for (;;) {
+  return untilWritten('broadcast', async () => {
     const basis = await readBasis(context, app, id);
     let changed = await change(basis);
     if (changed === basis.story) return { broadcast: basis.target, isChanged: false };
@@ -42,8 +44,8 @@ export async function changeStory(
       changed = await admit(context.store, app, changed, member.id);
     }
     const written = await writeStory(context.store, basis.story, changed);
-    if (written) return { broadcast: memberOf(written, id), isChanged: true };
-  }
+    return written ? { broadcast: memberOf(written, id), isChanged: true } : false;
+  });
 }
 
 export function assertRunning(broadcast: Broadcast, advice: string): void {

@@ -1,4 +1,5 @@
 // Checks a new broadcast and stores it, once.
+
 import type { App } from '../../../shared/config/config.ts';
 import { type Author, joinAuthors } from '../../../shared/domain/broadcasts/approval.ts';
 import type { Broadcast } from '../../../shared/domain/broadcasts/broadcast.ts';
@@ -9,7 +10,9 @@ import { DEFAULT_TIMING } from '../../../shared/domain/time/delivery.ts';
 import { type Own, type Proposal, storyWith } from '../../../shared/firing/prepare.ts';
 import { readBroadcast, stageStory } from '../../../shared/store/broadcasts/broadcasts.ts';
 import { readDraft, stageDraft } from '../../../shared/store/broadcasts/drafts.ts';
+import { commitOnce } from '../../../shared/store/receipts.ts';
 import { isOutage } from '../../../shared/store/redis/faults.ts';
+import { untilWritten } from '../../../shared/store/redis/retry.ts';
 import { Transaction } from '../../../shared/store/redis/transaction.ts';
 import type { Context } from '../context.ts';
 import { assertUnchanged, firedDraft } from '../drafts/drafts.ts';
@@ -51,11 +54,11 @@ export async function storeProposal(
   });
   const story = stageStory(step, store, proposal.story, changed);
   if (saved) stageDraft(step, app.name, saved.id, saved, firedDraft(saved, own.id, own.firedBy, proposal.now));
-  return (await step.commit(store.redis, 'new-work')) ? memberOf(story, own.id) : undefined;
+  return (await commitOnce(store, step, 'new-work')) ? memberOf(story, own.id) : undefined;
 }
 
 /** Stores what `propose` makes, unless this is a repeat of `request` under the same idempotency key. */
-export async function launch(
+export function launch(
   context: Context,
   app: App,
   request: object,
@@ -68,19 +71,19 @@ export async function launch(
     if (broadcast && broadcast.fingerprint !== fingerprint) throw KEY_REUSED;
     return broadcast ? { broadcast, isNew: false } : undefined;
   }
-  for (;;) {
+  return untilWritten('broadcast', async () => {
     try {
       const earlier = await repeated();
       if (earlier) return earlier;
       const broadcast = await storeProposal(context, app, await propose(id), { id, firedBy, authors, fingerprint });
-      if (broadcast) return { broadcast, isNew: true };
+      return broadcast ? { broadcast, isNew: true } : false;
     } catch (error) {
       // A twin that got in first is what refuses this one. Asking a Redis that is away would double the wait.
       const twin = !isOutage(error) && (await repeated());
       if (twin) return twin;
       throw error;
     }
-  }
+  });
 }
 
 export function fire(context: Context, app: App, { draft, ...request }: FireRequest, sender: Sender): Promise<Fired> {

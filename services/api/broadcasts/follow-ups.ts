@@ -1,4 +1,5 @@
 // Corrections, winners and resends.
+
 import type { App } from '../../../shared/config/config.ts';
 import type { Broadcast } from '../../../shared/domain/broadcasts/broadcast.ts';
 import {
@@ -13,6 +14,7 @@ import { hasStarted, isRunning } from '../../../shared/domain/broadcasts/phase.t
 import type { CorrectionRequest, ResendRequest, WinnerRequest } from '../../../shared/domain/broadcasts/requests.ts';
 import { idsOf, replacementOf, type Story, winnerOf } from '../../../shared/domain/broadcasts/story.ts';
 import { randomId } from '../../../shared/domain/common/digest.ts';
+import { untilWritten } from '../../../shared/store/redis/retry.ts';
 import type { Context } from '../context.ts';
 import { followedIn, readBasis } from './basis.ts';
 import { type Controlled, changeStory } from './control.ts';
@@ -69,7 +71,7 @@ export async function correct(
 }
 
 /** Sends one variant of a test to the rest of its audience. A repeat gives the same winner, so nobody gets two. */
-export async function fireWinner(
+export function fireWinner(
   context: Context,
   app: App,
   id: string,
@@ -77,7 +79,7 @@ export async function fireWinner(
   { firedBy, authors }: Sender,
 ): Promise<Fired> {
   const fingerprint = fingerprintOf({ variant, message });
-  for (;;) {
+  return untilWritten('broadcast', async () => {
     const basis = followedIn(await readBasis(context, app, id));
     const { story, target } = basis;
     const winner = winnerOf(story);
@@ -90,8 +92,8 @@ export async function fireWinner(
       { ...basis, source },
       { id: randomId(), firedBy, authors, fingerprint },
     );
-    if (broadcast) return { broadcast, isNew: true };
-  }
+    return broadcast ? { broadcast, isNew: true } : false;
+  });
 }
 
 /** Sends a broadcast again, to those who missed it. */

@@ -1,4 +1,5 @@
 // Saving, listing and discarding drafts. Each change names the revision that it was made on, so none is overwritten unseen.
+
 import type { App } from '../../../shared/config/config.ts';
 import { type Author, joinAuthors } from '../../../shared/domain/broadcasts/approval.ts';
 import {
@@ -11,6 +12,7 @@ import {
 import { DAY_MS, iso } from '../../../shared/domain/common/clock.ts';
 import { SalvoError } from '../../../shared/domain/common/errors.ts';
 import { contentApart, readDraft, readDraftSummaries, writeDraft } from '../../../shared/store/broadcasts/drafts.ts';
+import { untilWritten } from '../../../shared/store/redis/retry.ts';
 import { summaryOf } from '../access/audit.ts';
 import type { Context } from '../context.ts';
 
@@ -45,7 +47,7 @@ export async function listDrafts({ store }: Context, app: App): Promise<DraftSum
   return all.filter(({ updatedAt, firedAs }) => updatedAt >= oldest && !firedAs);
 }
 
-export async function saveDraft(
+export function saveDraft(
   context: Context,
   app: App,
   id: string,
@@ -53,7 +55,7 @@ export async function saveDraft(
   { firedBy, authors, idempotencyKey }: { firedBy: string; authors: Author[]; idempotencyKey?: string },
 ): Promise<SavedDraft> {
   const { store } = context;
-  for (;;) {
+  return untilWritten('draft', async () => {
     const before = await readDraft(store, app.name, id);
     if (idempotencyKey && before?.saveKey === idempotencyKey && before.revision === revision + 1) return before;
     assertUnchanged(before, revision);
@@ -71,8 +73,8 @@ export async function saveDraft(
       saveKey: idempotencyKey,
       broadcast: await contentApart(store, app.name, id, broadcast),
     };
-    if (await writeDraft(store, app.name, id, before, after)) return after;
-  }
+    return (await writeDraft(store, app.name, id, before, after)) && after;
+  });
 }
 
 /** What is kept of a draft that has been fired, to tell those who still have it open. */
@@ -90,10 +92,10 @@ export function firedDraft(draft: SavedDraft, firedAs: string, by: string, now: 
 
 /** Discarding one that is gone changes nothing. */
 export async function discardDraft({ store }: Context, app: App, id: string, revision?: number): Promise<void> {
-  for (;;) {
+  await untilWritten('draft', async () => {
     const draft = await readDraft(store, app.name, id);
-    if (!draft) return;
+    if (!draft) return true;
     if (revision !== undefined) assertUnchanged(draft, revision);
-    if (await writeDraft(store, app.name, id, draft)) return;
-  }
+    return writeDraft(store, app.name, id, draft);
+  });
 }

@@ -1,4 +1,5 @@
 // Starts, updates and ends live events. Workers do the sending.
+
 import type { App } from '../../../shared/config/config.ts';
 import { type Filter, filterOf } from '../../../shared/domain/audiences/audience.ts';
 import {
@@ -21,6 +22,7 @@ import { ChannelRefusal } from '../../../shared/providers/channels.ts';
 import { routesOf } from '../../../shared/providers/registry.ts';
 import { createLive, type LiveRecord, readLive, writeEvent } from '../../../shared/store/live/events.ts';
 import { forgetOpenings, noteOpening } from '../../../shared/store/live/openings.ts';
+import { untilWritten } from '../../../shared/store/redis/retry.ts';
 import { proposalOf } from '../broadcasts/basis.ts';
 import { type Fired, launch, type Sender } from '../broadcasts/fire.ts';
 import { fingerprintOf, KEY_REUSED } from '../broadcasts/idempotency.ts';
@@ -125,19 +127,19 @@ export interface Changed {
   isChanged: boolean;
 }
 
-async function change(
+function change(
   context: Context,
   app: App,
   id: string,
   apply: (event: LiveEvent, now: number) => LiveEvent,
 ): Promise<Changed> {
-  for (;;) {
+  return untilWritten('live event', async () => {
     const record = await requireLive(context, app, id);
     const event = apply(record.event, context.store.clock.now());
     if (event === record.event) return { record, isChanged: false };
     if (event.state !== record.event.state || event.alert !== record.event.alert) assertFits(event);
-    if (await writeEvent(context.store, record, event)) return { record: { ...record, event }, isChanged: true };
-  }
+    return (await writeEvent(context.store, record, event)) && { record: { ...record, event }, isChanged: true };
+  });
 }
 
 export function updateLive(context: Context, app: App, id: string, request: LiveUpdate): Promise<Changed> {

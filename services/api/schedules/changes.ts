@@ -1,4 +1,5 @@
 // Saving, pausing and deleting a schedule. Each is one step with all that it does to the occurrences.
+
 import type { App } from '../../../shared/config/config.ts';
 import { filterOf } from '../../../shared/domain/audiences/audience.ts';
 import { assertLasting } from '../../../shared/domain/audiences/segment.ts';
@@ -22,6 +23,8 @@ import {
   readSchedule,
   stageSchedule,
 } from '../../../shared/store/broadcasts/schedules.ts';
+import { commitOnce } from '../../../shared/store/receipts.ts';
+import { untilWritten } from '../../../shared/store/redis/retry.ts';
 import { Transaction } from '../../../shared/store/redis/transaction.ts';
 import type { Sender } from '../broadcasts/fire.ts';
 import type { Context } from '../context.ts';
@@ -40,14 +43,14 @@ export function required(app: App, name: string, schedule: Schedule | undefined)
 }
 
 /** Applies `change` to the schedule as it is now, again if it or one of its occurrences changes first. */
-async function changeSchedule<Result extends Schedule | undefined>(
+function changeSchedule<Result extends Schedule | undefined>(
   context: Context,
   app: App,
   name: string,
   change: (before: Schedule | undefined, now: number) => Result | Promise<Result>,
 ): Promise<Changed<Result>> {
   const { store } = context;
-  for (;;) {
+  return untilWritten<Changed<Result>>('schedule', async () => {
     const [before, now] = [await readSchedule(store, app.name, name), store.clock.now()];
     const next = await change(before, now);
     if (next === before) return { schedule: next, isChanged: false };
@@ -56,8 +59,8 @@ async function changeSchedule<Result extends Schedule | undefined>(
     const schedule = next && { ...next, occurrences };
     const isOn = schedule?.paused === false;
     stageSchedule(step, { app: app.name, name }, before, schedule, isOn ? now : undefined);
-    if (await step.commit(store.redis, isOn ? 'new-work' : 'running-work')) return { schedule, isChanged: true };
-  }
+    return (await commitOnce(store, step, isOn ? 'new-work' : 'running-work')) && { schedule, isChanged: true };
+  });
 }
 
 /** New times and a resume count from now, so that neither sends what was due before. */

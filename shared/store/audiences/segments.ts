@@ -8,6 +8,8 @@ import { invalidField } from '../../domain/common/errors.ts';
 import { memo } from '../../domain/common/memo.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
+import { commitOnce } from '../receipts.ts';
+import { untilWritten } from '../redis/retry.ts';
 import { Transaction } from '../redis/transaction.ts';
 import { assertUserList, filterApart, listsIn, replaceUserLists } from './user-lists.ts';
 
@@ -52,10 +54,11 @@ export async function storedFilter(db: Database, app: string, name: string, give
 
 /** False if there was none. */
 export async function deleteSegment(db: Database, app: string, name: string): Promise<boolean> {
-  for (;;) {
+  const { wasThere } = await untilWritten('segment', async () => {
     const before = await readSegment(db, app, name);
-    if (!before) return false;
-    if (await stageSegment(new Transaction(), app, name, before, undefined).commit(db.redis, 'running-work'))
-      return true;
-  }
+    if (!before) return { wasThere: false };
+    const step = stageSegment(new Transaction(), app, name, before, undefined);
+    return (await commitOnce(db, step, 'running-work')) && { wasThere: true };
+  });
+  return wasThere;
 }

@@ -142,7 +142,7 @@ function onEveryShard(items: Items, { shard }: Name, split: Split): Map<number, 
 
 const RULES: Rule[] = [
   // These describe the Redis or its running nodes, and not the data.
-  { pattern: control('(format|migration|migration-lock|nodes|heartbeats)'), keeps: NOTHING },
+  { pattern: control('(format|migration|migration-lock|nodes|heartbeats|receipts)'), keeps: NOTHING },
   { pattern: /^salvo:\{\w+\}:(master|absent)$/, keeps: NOTHING },
   // Restored later, these would take the channels that have been made since for strays.
   { pattern: control('live-openings'), keeps: NOTHING },
@@ -180,7 +180,7 @@ const RULES: Rule[] = [
   // These belong to the old shard.
   { pattern: inLane('put:[^:]+') },
   { pattern: inPlace('moved') },
-  { pattern: onShard('outbox') },
+  { pattern: onShard('outbox(-retries)?') },
   // These are read as a sum over all shards.
   { pattern: inApp('(opens:[^:]+|activity:\\d+)') },
 ];

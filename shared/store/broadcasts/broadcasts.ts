@@ -12,6 +12,7 @@ import { deleteUserLists, keepUserLists } from '../audiences/user-lists.ts';
 import type { Database } from '../database.ts';
 import { keys, type Lane } from '../keys.ts';
 import { CHANGED } from '../nodes/doorbell.ts';
+import { commitOnce } from '../receipts.ts';
 import { Transaction } from '../redis/transaction.ts';
 import { enterInDay } from '../stats/entries.ts';
 import { readLedger } from '../tubes/ledgers.ts';
@@ -137,7 +138,7 @@ export async function writeStory(
   const step = new Transaction();
   const story = stageStory(step, db, before, changed, coordinating);
   const access = story.length > before.length ? 'new-work' : 'running-work';
-  return (await step.commit(db.redis, access)) ? story : undefined;
+  return (await commitOnce(db, step, access)) ? story : undefined;
 }
 
 export async function deleteStory(db: Database, story: Story): Promise<void> {

@@ -1,4 +1,5 @@
 // An app's drafts: their summaries in one hash, and each one's content apart. User ids are lists, which erasure reaches.
+
 import { type Filter, partsOf } from '../../domain/audiences/audience.ts';
 import {
   type DraftContent,
@@ -11,6 +12,7 @@ import { invalidField } from '../../domain/common/errors.ts';
 import { filterApart, replaceUserLists } from '../audiences/user-lists.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
+import { commitOnce } from '../receipts.ts';
 import { Transaction } from '../redis/transaction.ts';
 
 function listsIn({ audience, message }: DraftContent = {}): string[] {
@@ -75,5 +77,5 @@ export function writeDraft(
   before?: SavedDraft,
   after?: SavedDraft,
 ): Promise<boolean> {
-  return stageDraft(new Transaction(), app, id, before, after).commit(db.redis, after ? 'new-work' : 'running-work');
+  return commitOnce(db, stageDraft(new Transaction(), app, id, before, after), after ? 'new-work' : 'running-work');
 }

@@ -1,5 +1,6 @@
 // A live event's record has three parts, each changed by compare-and-set: what the senders have asked for, and how far
 // the channel and the fan-out have got with it. Its entry in the agenda says when a worker next has something to do.
+
 import type { Broadcast } from '../../domain/broadcasts/broadcast.ts';
 import type { LiveEvent } from '../../domain/broadcasts/live.ts';
 import { moved } from '../../domain/broadcasts/phase.ts';
@@ -7,6 +8,7 @@ import { stageStory } from '../broadcasts/broadcasts.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
 import { liveWakeup } from '../nodes/doorbell.ts';
+import { commitOnce } from '../receipts.ts';
 import { Transaction } from '../redis/transaction.ts';
 
 const DUE_PER_READ = 100;
@@ -81,12 +83,12 @@ export function createLive(db: Database, event: LiveEvent, opening: string | und
     .add('HSET', keys.live(app, id), ...PARTS.flatMap((part) => [part, JSON.stringify(record[part])]))
     .add('ZADD', keys.liveEvents(app), 0, listEntryOf(event));
   if (channelId && opening) step.add('SADD', keys.liveChannels, channelId).add('HDEL', keys.liveOpenings, opening);
-  return waking(db, step, event).commit(db.redis, 'new-work');
+  return commitOnce(db, waking(db, step, event), 'new-work');
 }
 
 /** Like the other writes here, it is false if the part has changed since `record` was read. */
 export function writeEvent(db: Database, record: LiveRecord, event: LiveEvent): Promise<boolean> {
-  return waking(db, replacing(record, 'event', event), event).commit(db.redis, 'running-work');
+  return commitOnce(db, waking(db, replacing(record, 'event', event), event), 'running-work');
 }
 
 export function writeChannel(db: Database, record: LiveRecord, channel: ChannelProgress): Promise<boolean> {
