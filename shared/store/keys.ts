@@ -76,6 +76,7 @@ export const keys = {
   purge: (app: string): string => controlKey('purge', app),
 
   lastId: (place: Place): string => `${inPlace(place)}:last-id`,
+  jumps: (place: Place): string => `${inPlace(place)}:jumps`,
   moved: (place: Place): string => `${inPlace(place)}:moved`,
   profiles: (place: Place, page: number): string => `${inPlace(place)}:profiles:${page}`,
   addresses: (place: Place, page: number): string => `${inPlace(place)}:addresses:${page}`,

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { keys } from '../../shared/store/keys.ts';
 import { candidatesOf } from '../../shared/store/subscribers/candidates.ts';
+import { idReader } from '../../shared/store/subscribers/id-ranges.ts';
 import { tokenFor, useStack } from '../support/stack.ts';
 
 test('a scan for a rare tag skips the pages without it, and misses nobody who has it or gains it', async () => {
@@ -24,7 +25,8 @@ test('a scan for a rare tag skips the pages without it, and misses nobody who ha
   expect(await count({ not: { tags: { plan: 'gold' } } })).toBe(57);
   expect((await stack.finished(await stack.fire({ audience: { tags: { plan: 'gold' } } }))).counts.sent).toBe(3);
 
-  const scan = candidatesOf(stack.store, place, { filter: { tags: { plan: 'gold' } }, seed: '' }, undefined);
+  const audience = { filter: { tags: { plan: 'gold' } }, seed: '' };
+  const scan = candidatesOf(stack.store, place, audience, undefined, idReader(stack.store.redis, place));
   const read = [];
   for (let afterId = 64_000; afterId < 1_300_000; ) {
     const { profiles, lastId } = await scan(afterId, 1_300_000);

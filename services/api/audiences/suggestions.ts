@@ -40,7 +40,7 @@ export async function suggest({ store }: Context, app: App): Promise<Suggestions
   // One device stands for each user, or a user with two would pass for two readers.
   const readers = new Map<string | Profile, Profile>();
   for (const { place, stretches } of sample) {
-    for (const profile of stretches.flatMap(({ profiles }) => profiles)) {
+    for (const profile of stretches.flat()) {
       if (isActive(profile.state, app.rejected[place.platform])) readers.set(profile.userId || profile, profile);
     }
   }

@@ -14,11 +14,9 @@ import type { Profile } from '../../../shared/domain/packed/rows.ts';
 import { isActive } from '../../../shared/domain/readers/record.ts';
 import { mostMatchedBy } from '../../../shared/firing/bounds.ts';
 import type { Coverage } from '../../../shared/firing/coverage.ts';
-import { type Plan, planOf } from '../../../shared/store/audiences/plan.ts';
+import { idsOf, type Plan, planOf, scanWhole } from '../../../shared/store/audiences/plan.ts';
 import { capTermsOf, findCapped } from '../../../shared/store/caps/allowances.ts';
 import type { Database } from '../../../shared/store/database.ts';
-import type { Stretch } from '../../../shared/store/subscribers/candidates.ts';
-import { readIdRange } from '../../../shared/store/subscribers/id-ranges.ts';
 import { isSmall, type PlaceSample, readSample } from '../../../shared/store/subscribers/sample.ts';
 import type { PlatformTotals } from '../../../shared/store/subscribers/totals.ts';
 
@@ -54,40 +52,22 @@ export type Surveyed = Source & { story?: Story };
 interface Reading {
   place: Place;
   weight: number;
-  afterId: number;
-  stretches(plan: Plan): AsyncIterable<Stretch>;
-}
-
-async function wholeReading(db: Database, place: Place): Promise<Reading> {
-  const { afterId, lastId: maxId } = await readIdRange(db.redis, place);
-  async function* stretches({ scan }: Plan): AsyncIterable<Stretch> {
-    for (let from = afterId; from < maxId; ) {
-      const stretch = await scan(from, maxId);
-      yield stretch;
-      from = stretch.lastId;
-    }
-  }
-  return { place, weight: 1, afterId, stretches };
+  stretches(plan: Plan): AsyncIterable<Profile[]>;
 }
 
 /** A sample is in memory, so a long filter would otherwise hold up every other request. */
-async function* inTurns(stretches: Stretch[]): AsyncIterable<Stretch> {
+async function* inTurns(stretches: Profile[][]): AsyncIterable<Profile[]> {
   for (const stretch of stretches) yield await nextTurn(stretch);
 }
 
 function sampleReadings(app: App, sample: PlaceSample[], platform: Platform, totals: PlatformTotals): Reading[] {
   const places = sample.filter(({ place }) => place.platform === platform);
   let active = 0;
-  for (const { profiles } of places.flatMap(({ stretches }) => stretches)) {
+  for (const profiles of places.flatMap(({ stretches }) => stretches)) {
     for (const { state } of profiles) if (isActive(state, app.rejected[platform])) active++;
   }
   const weight = (totals.platforms[platform] ?? 0) / Math.max(1, active);
-  return places.map(({ place, afterId, stretches }) => ({
-    place,
-    weight,
-    afterId,
-    stretches: () => inTurns(stretches),
-  }));
+  return places.map(({ place, stretches }) => ({ place, weight, stretches: () => inTurns(stretches) }));
 }
 
 /** When each push would leave, by the subscriber's id. */
@@ -105,7 +85,7 @@ async function surveyPlace(
   db: Database,
   app: App,
   source: Surveyed,
-  { place, weight, afterId: idsBefore, stretches }: Reading,
+  { place, weight, stretches }: Reading,
   otherServices: string[],
   signal?: AbortSignal,
 ): Promise<Survey> {
@@ -114,10 +94,10 @@ async function surveyPlace(
   const clocks = new Map([['', own], ...otherServices.map((service) => [service, new Counter()] as const)]);
   const [locales, unmatched] = [new Counter(), new Counter()];
   const terms = capTermsOf(app.caps, source, source.story ?? [], place);
-  let [afterId, unfit, capped] = [idsBefore, 0, 0];
-  for await (const { profiles, lastId } of stretches(plan)) {
+  let [unfit, capped] = [0, 0];
+  for await (const profiles of stretches(plan)) {
     signal?.throwIfAborted();
-    const decide = await plan.decider(afterId + 1, lastId, source.delivery.startsAt);
+    const decide = await plan.decider(idsOf(profiles), source.delivery.startsAt);
     const full = terms?.applies ? await findCapped(db, terms, sendTimesOf(profiles, decide, source)) : undefined;
     for (const profile of profiles) {
       const decision = decide(profile);
@@ -130,7 +110,6 @@ async function surveyPlace(
       else if (full?.has(profile.id)) capped++;
       else (clocks.size > 1 ? (clocks.get(profile.provider ?? '') ?? own) : own).add(profile.clock);
     }
-    afterId = lastId;
   }
   for (const counter of [locales, unmatched, ...clocks.values()]) counter.scale(weight);
   return {
@@ -181,8 +160,8 @@ export async function survey(
   const sample = approximate && (await readSample(db, app.name, totals));
   const readings = sample
     ? platforms.flatMap((platform) => sampleReadings(app, sample, platform, totals))
-    : await Promise.all(
-        platforms.flatMap((platform) => db.shards.map((shard) => wholeReading(db, { app: app.name, platform, shard }))),
+    : platforms.flatMap((platform) =>
+        db.shards.map((shard) => ({ place: { app: app.name, platform, shard }, weight: 1, stretches: scanWhole })),
       );
   const otherServices = ({ place }: Reading): string[] =>
     alsoThrough.filter(({ platform }) => platform === place.platform).map(({ service }) => service);

@@ -13,8 +13,9 @@ import {
 } from '../../../shared/domain/readers/subscriber.ts';
 import { checkToken } from '../../../shared/providers/payloads/check.ts';
 import { findAt, findByTokens, type Stored, type TokenRef } from '../../../shared/store/subscribers/find.ts';
-import { followMoves, readIdRange } from '../../../shared/store/subscribers/id-ranges.ts';
+import { followMoves, idSteps } from '../../../shared/store/subscribers/id-ranges.ts';
 import { type Location, subscriberId } from '../../../shared/store/subscribers/indexes.ts';
+import { PAGE_IDS } from '../../../shared/store/subscribers/pages.ts';
 import { changeDevices } from '../../../shared/store/subscribers/twins.ts';
 import { batched } from '../batched.ts';
 import type { Context } from '../context.ts';
@@ -93,13 +94,10 @@ export async function* subscribersAfter(
     ? places.findIndex(({ platform, shard }) => platform === from.platform && shard === from.shard)
     : 0;
   for (const [position, place] of places.slice(first).entries()) {
-    const { afterId, lastId: maxId } = await readIdRange(store.redis, place);
-    let step = stepIds;
-    for (let id = Math.max(afterId, position === 0 && from ? from.id : 0) + 1; id <= maxId; step = STEP_IDS) {
-      const length = Math.min(step, STEP_IDS - (id % STEP_IDS), maxId - id + 1);
+    for await (const { afterId, lastId } of idSteps(store, place, stepIds, position === 0 ? from?.id : 0)) {
       const found = await findAt(
         store,
-        Array.from({ length }, () => ({ ...place, id: id++ })),
+        Array.from({ length: lastId - afterId }, (_unused, offset) => ({ ...place, id: afterId + 1 + offset })),
       );
       yield found.flatMap((device) => (device ? present(app, device) : []));
     }
@@ -112,7 +110,7 @@ export async function pageSubscribers(
   { cursor, limit }: { cursor?: string; limit: number },
 ): Promise<{ subscribers: Subscriber[]; next: string | null }> {
   const found: Subscriber[] = [];
-  for await (const some of subscribersAfter(context, app, cursor, limit + 1)) {
+  for await (const some of subscribersAfter(context, app, cursor, Math.max(limit + 1, PAGE_IDS))) {
     if (found.push(...some) > limit) break;
   }
   const subscribers = found.slice(0, limit);

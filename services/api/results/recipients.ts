@@ -14,7 +14,7 @@ import { requireBroadcast } from '../../../shared/store/broadcasts/broadcasts.ts
 import { isOpener } from '../../../shared/store/broadcasts/opens.ts';
 import type { Database } from '../../../shared/store/database.ts';
 import { keys } from '../../../shared/store/keys.ts';
-import { readIdRange } from '../../../shared/store/subscribers/id-ranges.ts';
+import { readIds } from '../../../shared/store/subscribers/id-ranges.ts';
 import { subscriberId } from '../../../shared/store/subscribers/indexes.ts';
 import { readRows } from '../../../shared/store/subscribers/pages.ts';
 import { laneAt } from '../../../shared/store/tubes/jobs.ts';
@@ -45,9 +45,8 @@ async function readUserIds(db: Database, place: Place, ids: number[], at: number
 
 async function* recipientsIn(db: Database, broadcast: Broadcast, place: Place): AsyncGenerator<Recipient[]> {
   const { platform, shard } = place;
-  const { afterId, lastId } = await readIdRange(db.redis, place);
   const outcomes = memo((mark: string) => outcomeOf(mark, db.clock.now()));
-  for (let chunk = markChunk(afterId); chunk <= markChunk(lastId); chunk++) {
+  for (const chunk of (await readIds(db.redis, place)).chunks(MARK_CHUNK_IDS)) {
     const [log, openers] = await Promise.all([
       db.redis.get(keys.marks(laneAt(place, broadcast.id), chunk)),
       db.redis.getBuffer(keys.openers(place, broadcast.id, chunk)),

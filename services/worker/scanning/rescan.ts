@@ -5,7 +5,7 @@ import type { Profile } from '../../../shared/domain/packed/rows.ts';
 import { clockTest, comesBetween, nextRescan } from '../../../shared/domain/time/late-joiners.ts';
 import type { Delivery } from '../../../shared/domain/time/timing.ts';
 import { keys, type Lane } from '../../../shared/store/keys.ts';
-import { readIdRange } from '../../../shared/store/subscribers/id-ranges.ts';
+import { readIdCounter } from '../../../shared/store/subscribers/id-ranges.ts';
 import { readZones } from '../../../shared/store/subscribers/totals.ts';
 import { type Chain, chainJob } from '../../../shared/store/tubes/chains.ts';
 import { type Put, placeOf } from '../../../shared/store/tubes/jobs.ts';
@@ -27,7 +27,7 @@ export async function beginPass(node: WorkerNode, lane: Lane, delivery: Delivery
   const until = node.now();
   const [zones, { afterId, lastId }] = await Promise.all([
     zonesOf(node, lane),
-    readIdRange(node.store.redis, placeOf(lane)),
+    readIdCounter(node.store.redis, placeOf(lane)),
   ]);
   const hasCome = zones.some((zone) => comesBetween(delivery, zone, since, until));
   return { afterId, endId: hasCome ? lastId : afterId, since, until };

@@ -6,8 +6,10 @@ import { dayOf } from '../../../shared/domain/common/clock.ts';
 import type { Profile } from '../../../shared/domain/packed/rows.ts';
 import { mayGrow } from '../../../shared/domain/time/late-joiners.ts';
 import { lastExpiry } from '../../../shared/domain/time/timing.ts';
+import { idsOf } from '../../../shared/store/audiences/plan.ts';
 import { passesScan } from '../../../shared/store/broadcasts/approval.ts';
 import type { Lane } from '../../../shared/store/keys.ts';
+import type { IdRuns } from '../../../shared/store/subscribers/id-runs.ts';
 import { agendaEntry } from '../../../shared/store/tubes/agenda.ts';
 import { type Chain, chainIn, chainJob } from '../../../shared/store/tubes/chains.ts';
 import { type Job, type Put, placeOf, WAITING } from '../../../shared/store/tubes/jobs.ts';
@@ -43,11 +45,11 @@ function tallyOf(profiles: Profile[], decide: Decide, now: number, isCancelled: 
 }
 
 /** The rest of a chain, for the neighbour. With `mayFork`, its second half is for anyone. */
-function handOver(node: WorkerNode, rest: Chain, endId: number, mayFork: boolean): Put[] {
+function handOver(node: WorkerNode, rest: Chain, endId: number, left: IdRuns, mayFork: boolean): Put[] {
   const next = (chain: Chain): Put => ({ queue: 'scan', job: chainJob(chain), dueAt: 0 });
   const { afterId, forks = 0 } = rest;
-  if (mayFork && endId - afterId >= FORK_FROM_IDS && 2 ** forks < node.ring.length) {
-    const middle = Math.floor((afterId + endId) / 2);
+  if (mayFork && left.size >= FORK_FROM_IDS && 2 ** forks < node.ring.length) {
+    const middle = left.at(Math.floor(left.size / 2));
     return [next({ afterId, endId: middle, forks: forks + 1 }), next({ afterId: middle, endId, forks: forks + 1 })];
   }
   // A lane has one turn to give, so divided chains go without.
@@ -65,6 +67,7 @@ async function scan(node: WorkerNode, source: BroadcastSource, claim: Claim, job
 
   const plan = source.planFor(lane);
   const { afterId, endId = taken.maxId } = chain;
+  const ids = (await node.persist(() => plan.idsUpTo(endId))).between(afterId);
   const read =
     afterId < endId ? await node.persist(() => plan.scan(afterId, endId)) : { profiles: [], lastId: afterId };
   const { lastId } = read;
@@ -72,7 +75,7 @@ async function scan(node: WorkerNode, source: BroadcastSource, claim: Claim, job
     ? await node.persist(() => newcomersIn(node, lane, delivery, chain, read.profiles))
     : read.profiles;
   const now = node.now();
-  const decide = await node.persist(() => plan.decider(afterId + 1, lastId, now));
+  const decide = await node.persist(() => plan.decider(idsOf(profiles), now));
   const grows = mayGrow(source.record);
   const tally = tallyOf(profiles, decide, now, isCancelled, grows);
   const matched = tally.counts.matched ?? 0;
@@ -82,16 +85,18 @@ async function scan(node: WorkerNode, source: BroadcastSource, claim: Claim, job
   ) {
     return void (await node.settle(claim, { puts: [{ queue: 'scan', job, dueAt: now }] }));
   }
-  if (!since) tally.counts.scanned = lastId - afterId;
+  const scanned = ids.between(afterId, lastId).size;
+  if (!since) tally.counts.scanned = scanned;
 
   // A later pass relies on the marks, so they must outlast the broadcast.
   const keepMs = source.keepMs + (grows ? Math.max(0, lastExpiry(delivery) - now) : 0);
   const settlement = tally.settlement(source, keepMs);
   if (lastId < endId) {
-    const isSparse = matched < (lastId - afterId) * SPARSE_SHARE;
+    const isSparse = matched < scanned * SPARSE_SHARE;
     // `passesScan` relies on one step at a time in a lane.
     const isLimited = allowedReach(node.appOf(lane.app).approval, source.record) < Infinity;
-    settlement.puts.push(...handOver(node, { ...chain, afterId: lastId }, endId, isSparse && !grows && !isLimited));
+    const mayFork = isSparse && !grows && !isLimited;
+    settlement.puts.push(...handOver(node, { ...chain, afterId: lastId }, endId, ids.between(lastId), mayFork));
   } else if (grows) {
     const passes = await node.persist(() => laterPass(node, lane, delivery, chain.until ?? delivery.startsAt));
     // A hold or a stop puts passes off. Their readers are still counted, so that a follow-up knows who missed it.

@@ -72,8 +72,7 @@ export class BroadcastSource implements Source {
   }
 
   async read(lane: Lane, items: Item[], now: number): Promise<Reading> {
-    const ids = items as number[];
-    const decide = await this.planFor(lane).decider(Math.min(...ids), Math.max(...ids), now);
+    const decide = await this.planFor(lane).decider(items as number[], now);
     return { decide, envelopeAt: () => this.envelope };
   }
 

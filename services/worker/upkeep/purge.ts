@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { App } from '../../../shared/config/config.ts';
 import { dayOf } from '../../../shared/domain/common/clock.ts';
 import { PLATFORMS } from '../../../shared/domain/common/fields.ts';
-import { readIdRange } from '../../../shared/store/subscribers/id-ranges.ts';
+import { idSteps } from '../../../shared/store/subscribers/id-ranges.ts';
 import { PAGE_IDS } from '../../../shared/store/subscribers/pages.ts';
 import { notePurgedDay, purgeRange, readPurgedDay } from '../../../shared/store/subscribers/purge.ts';
 import { readPlatformTotals } from '../../../shared/store/subscribers/totals.ts';
@@ -22,10 +22,9 @@ async function purgeApp(node: WorkerNode, app: App): Promise<boolean> {
     const rule = { retiredDays: node.config().retiredDays, rejected: app.rejected[platform] };
     for (const shard of store.shards) {
       const place = { app: app.name, platform, shard };
-      const { afterId, lastId } = await readIdRange(store.redis, place);
-      for (let id = afterId; id <= lastId; id += STEP_IDS) {
+      for await (const { afterId, lastId } of idSteps(store, place, STEP_IDS)) {
         if (node.stopping) return false;
-        purged += await purgeRange(store, place, id - 1, id + STEP_IDS - 1, rule);
+        purged += await purgeRange(store, place, afterId, lastId, rule);
         await sleep(REST_MS);
       }
     }

@@ -21,7 +21,8 @@ export function drawer(...seed: string[]): (id: number) => number {
   const salt = hash('sha256', seed.join('\0'), 'buffer');
   const [first, second] = [salt.readInt32LE(0), salt.readInt32LE(4)];
   return (id) => {
-    let bits = Math.imul(id ^ first, 0x9e3779b1);
+    // `^` sees only the low 32 bits of an id, and the second product has the others.
+    let bits = Math.imul(id ^ first, 0x9e3779b1) ^ Math.imul(id / 2 ** 32, 0x27d4eb2f);
     bits = Math.imul(bits ^ (bits >>> 16) ^ second, 0x85ebca6b);
     bits = Math.imul(bits ^ (bits >>> 13), 0xc2b2ae35);
     return (((bits ^ (bits >>> 16)) >>> 0) / 2 ** 32) * 100;

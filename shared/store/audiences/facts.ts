@@ -18,22 +18,21 @@ async function readEach<Key, Value>(names: Key[], read: (name: Key) => Promise<V
   return new Map(await Promise.all([...new Set(names)].map(async (name) => [name, await read(name)] as const)));
 }
 
-/** The result reads the facts for a range of ids, and nothing at all for a plain audience. */
+/** The result reads the facts about some ids, and nothing at all for a plain audience. */
 export function factReader(
   db: Database,
   source: Source,
   place: Place,
   readList: ListReader,
-): (firstId: number, lastId: number) => Promise<Facts> {
+): (ids: number[]) => Promise<Facts> {
   const [filters, listIds] = [filtersOf(source), userListsOf(source)];
   const named = filters.flatMap(({ received, missed }) => [received ?? [], missed ?? []].flat());
   const markIds = [...earlierIdsOf(source.audience), ...named];
   const openIds = filters.flatMap(({ opened }) => opened ?? []);
   if (listIds.length + markIds.length + openIds.length === 0) return async () => NO_FACTS;
 
-  return async (firstId, lastId) => {
-    const first = markChunk(firstId);
-    const chunks = Array.from({ length: markChunk(lastId) - first + 1 }, (_unused, offset) => first + offset);
+  return async (ids) => {
+    const chunks = [...new Set(ids.map(markChunk))];
     const [lists, marks, openers] = await Promise.all([
       readEach(listIds, readList),
       readEach(markIds, async (id) => {

@@ -6,13 +6,15 @@ import { type AppRules, compileDecider, type Decide, type Source } from '../../d
 import type { Profile } from '../../domain/packed/rows.ts';
 import type { Database } from '../database.ts';
 import { candidatesOf, type Scan } from '../subscribers/candidates.ts';
+import { type IdReader, idReader } from '../subscribers/id-ranges.ts';
 import { factReader } from './facts.ts';
 import { isOnUserList, readUserList } from './user-lists.ts';
 
 export interface Plan {
   scan: Scan;
-  /** Decides at `now` for the ids from `firstId` to `lastId`, both included. */
-  decider(firstId: number, lastId: number, now: number): Promise<Decide>;
+  idsUpTo: IdReader;
+  /** Decides at `now` for these ids. */
+  decider(ids: number[], now: number): Promise<Decide>;
 }
 
 /** The plans of one copy of a source share its lists. */
@@ -32,15 +34,31 @@ export function planOf(db: Database, app: AppRules, source: Source, place: Place
   }
 
   const [decideAt, readFacts] = [compileDecider(source, place, app), factReader(db, source, place, readList)];
+  const idsUpTo = idReader(db.redis, place);
   return {
-    scan: candidatesOf(db, place, source.audience, readList),
-    decider: async (firstId, lastId, now) => decideAt(now, await readFacts(firstId, lastId)),
+    scan: candidatesOf(db, place, source.audience, readList, idsUpTo),
+    idsUpTo,
+    decider: async (ids, now) => decideAt(now, await readFacts(ids)),
   };
+}
+
+export function idsOf(profiles: Profile[]): number[] {
+  return profiles.map(({ id }) => id);
+}
+
+/** Scans a whole place at once, outside any lane. */
+export async function* scanWhole({ scan, idsUpTo }: Plan): AsyncGenerator<Profile[]> {
+  const maxId = (await idsUpTo(Infinity)).lastId;
+  for (let afterId = 0; afterId < maxId; ) {
+    const { profiles, lastId } = await scan(afterId, maxId);
+    yield profiles;
+    afterId = lastId;
+  }
 }
 
 /** The facts about one subscriber. No whole list is read. */
 export function readFactsOf(db: Database, source: Source, place: Place, { id, userId }: Profile): Promise<Facts> {
   const askList = async (list: string): Promise<Set<string>> =>
     new Set((await isOnUserList(db, place.app, list, userId)) ? [userId] : []);
-  return factReader(db, source, place, askList)(id, id);
+  return factReader(db, source, place, askList)([id]);
 }

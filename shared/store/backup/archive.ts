@@ -16,7 +16,13 @@ export interface Header {
   format: Record<string, string>;
 }
 
-export type Entry = Header | KeyEntry | LaneEntry | PlaceEntry | RowsEntry;
+/** The most time that any hash tag has had in doubt. A backup of format 2 has none. */
+export interface DoubtEntry {
+  kind: 'doubt';
+  doubtMs: number;
+}
+
+export type Entry = Header | DoubtEntry | KeyEntry | LaneEntry | PlaceEntry | RowsEntry;
 
 const END = '{"kind":"end"}';
 const START = '{"kind":"salvo-backup"';

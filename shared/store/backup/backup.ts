@@ -4,6 +4,7 @@
 import type { Place } from '../../domain/audiences/selection.ts';
 import { SalvoError } from '../../domain/common/errors.ts';
 import { controlKey, keys } from '../keys.ts';
+import { readEachDoubtMs } from '../masters/record.ts';
 import { FORMAT_VERSION } from '../migrations/format.ts';
 import type { Connection } from '../redis/connect.ts';
 import { scanKeys } from '../redis/scan.ts';
@@ -30,7 +31,8 @@ async function* readCopies(redis: Connection, names: string[]): AsyncGenerator<E
 }
 
 export async function* readEverything(redis: Connection, takenAt: number): AsyncGenerator<Entry[]> {
-  yield [{ kind: 'salvo-backup', takenAt, format: await readFormat(redis) }];
+  const format = await readFormat(redis);
+  yield [{ kind: 'salvo-backup', takenAt, format }];
 
   // A scan may give a key twice, and a lane's jobs must be put only once.
   const ledgers = new Set<string>();
@@ -59,4 +61,8 @@ export async function* readEverything(redis: Connection, takenAt: number): Async
     );
   }
   for (const place of places.values()) yield* readPlace(redis, place);
+
+  // Last, so that no place in the backup has jumped for more.
+  const shards = [...Array(Number(format.shards)).keys()];
+  yield [{ kind: 'doubt', doubtMs: Math.max(...(await readEachDoubtMs({ redis, shards }))) }];
 }

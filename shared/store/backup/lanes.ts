@@ -60,7 +60,7 @@ function subscriberOf(item: number | string): number {
 }
 
 /** A started broadcast's scan, narrowed to one run of ids. */
-function scanOver({ afterId, lastId }: Run, ledger: Ledger, chains: Put[]): { fields: Ledger; puts: Put[] } {
+function scanOver({ afterId, lastId, ids }: Run, ledger: Ledger, chains: Put[]): { fields: Ledger; puts: Put[] } {
   const maxId = Math.min(lastId, Math.max(afterId, ledger.maxId ?? 0));
   let unscanned = 0;
   const puts = chains.flatMap((put): Put[] => {
@@ -69,11 +69,12 @@ function scanOver({ afterId, lastId }: Run, ledger: Ledger, chains: Put[]): { fi
     if (chain.since) return [{ ...put, job: chainJob({ afterId: 0, since: chain.since }) }];
     const endId = Math.min(maxId, chain.endId ?? Infinity);
     const from = Math.min(endId, Math.max(afterId, chain.afterId));
-    unscanned += endId - from;
+    unscanned += ids.between(from, endId).size;
     return [{ ...put, job: chainJob({ ...chain, afterId: from, endId }) }];
   });
   const { flush = 0, sealed = 0 } = ledger;
-  return { fields: { maxId, scanned: maxId - unscanned, idsBefore: afterId, flush, sealed }, puts };
+  const idsBefore = maxId - ids.between(0, maxId).size;
+  return { fields: { maxId, scanned: maxId - unscanned, idsBefore, flush, sealed }, puts };
 }
 
 /** What is already counted off stays with the old shard, and each waiting push goes with its subscriber. */

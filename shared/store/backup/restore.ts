@@ -29,12 +29,15 @@ import { Split } from './split.ts';
 
 const ITEMS_PER_WRITE = 2000;
 const RECORDS_PER_READ = 200;
+/** For a backup that was taken by a clock that was ahead. */
+const LEAST_LOST_MS = 1000;
 
 /** What a first reading of the whole file has found. */
 export interface Survey {
   file: string;
   header: Header;
   split: Split;
+  doubtMs: number;
   apps: Set<string>;
   records: { app: string; id: string }[];
   /** The lanes that have jobs. */
@@ -74,11 +77,22 @@ export async function surveyBackup(file: string, wantedShards: number): Promise<
     throw new SalvoError('conflict', `${file} is in format ${version}, from a newer Salvo. Upgrade Salvo.`);
   }
   const split = new Split(Number(firstShards), Number(shards), wantedShards);
-  const survey: Survey = { file, header, split, apps: new Set(), records: [], busyLanes: [], waitingPushes: new Map() };
+  const survey: Survey = {
+    file,
+    header,
+    split,
+    doubtMs: 0,
+    apps: new Set(),
+    records: [],
+    busyLanes: [],
+    waitingPushes: new Map(),
+  };
   for await (const entry of entries) {
     if (entry.kind === 'place') {
-      split.noteRange(entry.place, entry.range);
+      split.noteRange(entry.place, entry.range, entry.range.jumps ?? []);
       survey.apps.add(entry.place.app);
+    } else if (entry.kind === 'doubt') {
+      survey.doubtMs = entry.doubtMs;
     } else if (entry.kind === 'lane') {
       if (entry.puts.length > 0) survey.busyLanes.push(entry.lane);
       noteWaitingPushes(survey, entry);
@@ -157,6 +171,12 @@ async function reconcile(db: Database, { records, busyLanes, split }: Survey): P
   return [...unfinished.values()].sort((one, other) => one.createdAt - other.createdAt);
 }
 
+/** To every hash tag, a restore is a failover that lost all since the backup began. So ids jump, and rows are mended. */
+async function noteDoubt(db: Database, { header, doubtMs }: Survey): Promise<void> {
+  const lostMs = Math.max(LEAST_LOST_MS, Math.ceil(db.clock.now() - header.takenAt));
+  await Promise.all(hashTags(db).map((tag) => db.redis.hset(keys.master(tag), 'doubtMs', doubtMs + lostMs)));
+}
+
 /** Every app is left paused, since what waits in the backup may have been sent or cancelled since. */
 export async function restoreBackup(redis: Connection, survey: Survey): Promise<Restored> {
   const { header, split, apps } = survey;
@@ -171,6 +191,7 @@ export async function restoreBackup(redis: Connection, survey: Survey): Promise<
     await claimEmpty(redis, String(clock.now()));
     const subscribers = await load(db, survey);
     await convertRestored(db, lock, Number(header.format.version));
+    await noteDoubt(db, survey);
     const restored = { subscribers, unfinished: await reconcile(db, survey) };
     const format = { ...header.format, version: FORMAT_VERSION, shards: split.to, firstShards: split.firstShards };
     const end = new Transaction().add('HSET', keys.format, ...Object.entries(format).flat());

@@ -8,7 +8,8 @@ import { keys } from '../keys.ts';
 import type { Connection } from '../redis/connect.ts';
 import { type Command, pipelined, repliesTo } from '../redis/pipelined.ts';
 import { Transaction } from '../redis/transaction.ts';
-import { type IdRange, NOWHERE, readIdRange } from '../subscribers/id-ranges.ts';
+import { type IdCounter, JUMPED_MS, NOWHERE, readIdCounter } from '../subscribers/id-ranges.ts';
+import { type IdRange, IdRuns } from '../subscribers/id-runs.ts';
 import { packPointer, readSlots, type TokenSlot, tokenSlot, unpackPointer } from '../subscribers/indexes.ts';
 import { PAGE_IDS, pageOf } from '../subscribers/pages.ts';
 import { RowWriter } from '../subscribers/row-writer.ts';
@@ -17,7 +18,8 @@ import type { Split } from './split.ts';
 export interface PlaceEntry {
   kind: 'place';
   place: Place;
-  range: IdRange;
+  /** A backup of format 2 has no jumps. */
+  range: IdRange & Partial<IdCounter>;
 }
 
 export interface RowsEntry {
@@ -29,32 +31,36 @@ export interface RowsEntry {
 const PAGES_PER_READ = 16;
 
 /** A page's profiles and addresses are read in one step, so that a subscriber's two rows belong together. */
-async function readPages(redis: Connection, place: Place, firstPage: number, lastId: number): Promise<Rows[]> {
+async function readPages(redis: Connection, place: Place, { afterId, lastId }: IdRange): Promise<Rows[]> {
   const read = redis.multi();
-  for (let page = firstPage; page < firstPage + PAGES_PER_READ; page++) {
+  for (let page = pageOf(afterId + 1); page <= pageOf(lastId); page++) {
     read.hvals(keys.profiles(place, page)).hvals(keys.addresses(place, page));
   }
   const pages = await repliesTo<string[]>(read);
   const [profiles = [], addresses = []] = [0, 1].map((kind) => pages.filter((_rows, at) => at % 2 === kind).flat());
   const addressOf = new Map(addresses.map((address) => [rowId(address), address]));
   return profiles
-    .filter((profile) => rowId(profile) <= lastId)
+    .filter((profile) => rowId(profile) > afterId && rowId(profile) <= lastId)
     .map((profile) => ({ profile, address: addressOf.get(rowId(profile)) as string }));
 }
 
 export async function* readPlace(redis: Connection, place: Place): AsyncGenerator<[PlaceEntry | RowsEntry]> {
-  const range = await readIdRange(redis, place);
+  const range = await readIdCounter(redis, place);
   yield [{ kind: 'place', place, range }];
-  for (let page = pageOf(range.afterId); page * PAGE_IDS <= range.lastId; page += PAGES_PER_READ) {
-    yield [{ kind: 'rows', place, rows: await readPages(redis, place, page, range.lastId) }];
+  for (const step of IdRuns.around(range, range.jumps).steps(PAGES_PER_READ * PAGE_IDS)) {
+    yield [{ kind: 'rows', place, rows: await readPages(redis, place, step) }];
   }
 }
 
-export async function restorePlace({ redis }: Database, split: Split, { place }: PlaceEntry): Promise<void> {
+/** Every new shard counts on from the old one's last id, so no other split of this backup has used the same ids. */
+export async function restorePlace({ redis }: Database, split: Split, { place, range }: PlaceEntry): Promise<void> {
   const commands: Command[] = [];
-  for (const { shard, afterId, lastId } of split.runsOf(place).filter((run) => run.lastId > 0)) {
-    commands.push(['set', keys.lastId({ ...place, shard }), lastId]);
-    if (shard === place.shard) continue;
+  for (const { shard, afterId, lastId, ids } of split.runsOf(place)) {
+    const jumps = ids.jumpsIn({ afterId, lastId: range.lastId }).flatMap((jump) => [jump.afterId, jump.lastId]);
+    const fields = range.jumpedMs ? [...jumps, JUMPED_MS, range.jumpedMs] : jumps;
+    commands.push(['set', keys.lastId({ ...place, shard }), range.lastId]);
+    if (fields.length > 0) commands.push(['hset', keys.jumps({ ...place, shard }), ...fields]);
+    if (shard === place.shard || lastId === 0) continue;
     commands.push(['zadd', keys.moved(place), lastId, shard]);
     if (afterId > 0) commands.push(['zadd', keys.moved({ ...place, shard }), afterId, NOWHERE]);
   }

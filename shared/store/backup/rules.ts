@@ -98,7 +98,7 @@ function splitRecord(items: Items, { app }: Name, split: Split): Map<number, Ite
   return new Map([[0, rewritten]]);
 }
 
-/** A page's lines for each shard. A shard's new subscribers get ids that were another's, and must not inherit these. */
+/** A page's lines for each shard. */
 function splitLines(lines: string, name: Name, split: Split): [number, string][] {
   return split
     .runsOf(name)
@@ -149,7 +149,7 @@ const RULES: Rule[] = [
   { pattern: inPlace('collapse-reserved:.*'), keeps: NOTHING },
   // These travel in rows.ts and lanes.ts, or are made anew from what does.
   {
-    pattern: inPlace('(last-id|profiles:\\d+|addresses:\\d+|topic:.*|topic-chunks:.*|tag-index:\\d+)'),
+    pattern: inPlace('(last-id|jumps|profiles:\\d+|addresses:\\d+|topic:.*|topic-chunks:.*|tag-index:\\d+)'),
     keeps: NOTHING,
   },
   { pattern: inApp('(u:\\d+|totals:.+)'), keeps: NOTHING },

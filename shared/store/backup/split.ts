@@ -2,11 +2,13 @@
 // still mean the same people. Only the shard changes: each of the new ones gets a run of the old one's ids.
 import type { Place } from '../../domain/audiences/selection.ts';
 import { groupBy } from '../../domain/common/values.ts';
-import type { IdRange } from '../subscribers/id-ranges.ts';
+import { type IdRange, IdRuns } from '../subscribers/id-runs.ts';
 import type { Location } from '../subscribers/indexes.ts';
 
 export interface Run extends IdRange {
   shard: number;
+  /** Those of its range that were given out. */
+  ids: IdRuns;
 }
 
 const NO_IDS: IdRange = { afterId: 0, lastId: 0 };
@@ -20,7 +22,7 @@ export class Split {
   readonly from: number;
   /** A multiple of it. */
   readonly to: number;
-  private readonly ranges = new Map<string, IdRange>();
+  private readonly runs = new Map<string, Run[]>();
 
   /** Shards can be split but not joined, since two of them use the same ids. So `atLeast` is rounded up. */
   constructor(firstShards: number, from: number, atLeast: number) {
@@ -29,8 +31,8 @@ export class Split {
     this.to = from * Math.ceil(atLeast / from);
   }
 
-  noteRange(place: Place, range: IdRange): void {
-    this.ranges.set(nameOf(place), range);
+  noteRange(place: Place, range: IdRange, jumps: IdRange[]): void {
+    this.runs.set(nameOf(place), this.divide(place, range, jumps));
   }
 
   /** The shards that one becomes, itself first. */
@@ -38,17 +40,23 @@ export class Split {
     return Array.from({ length: this.to / this.from }, (_unused, part) => shard + part * this.from);
   }
 
-  /** The old shard keeps the highest ids, so it never gives a moved subscriber's id to another. */
-  runsOf(place: Place): Run[] {
-    const { afterId, lastId } = this.ranges.get(nameOf(place)) ?? NO_IDS;
-    const shards = this.shardsOf(place.shard);
-    const size = Math.ceil((lastId - afterId) / shards.length);
+  /** Each gets as many of the ids that were given out. The old shard keeps the highest, so `moved` need only look down. */
+  private divide(place: Place, range: IdRange, jumps: IdRange[]): Run[] {
+    const [all, shards] = [IdRuns.around(range, jumps), this.shardsOf(place.shard)];
+    const size = Math.ceil(all.size / shards.length);
+    const endOf = (part: number): number => {
+      const left = all.size - part * size;
+      return left > 0 ? all.at(left - 1) : range.afterId;
+    };
     return shards.map((shard, part) => {
-      const end = lastId - part * size;
-      return part > 0 && end <= afterId
-        ? { shard, ...NO_IDS }
-        : { shard, afterId: Math.max(afterId, end - size), lastId: end };
+      const [afterId, lastId] = [endOf(part + 1), part === 0 ? range.lastId : endOf(part)];
+      const bounds = part > 0 && lastId === afterId ? NO_IDS : { afterId, lastId };
+      return { shard, ...bounds, ids: all.between(afterId, lastId) };
     });
+  }
+
+  runsOf(place: Place): Run[] {
+    return this.runs.get(nameOf(place)) ?? this.divide(place, NO_IDS, []);
   }
 
   shardOf(location: Location): number {

@@ -9,11 +9,10 @@ import { isScanned, totalOf } from '../../domain/broadcasts/broadcast.ts';
 import type { AppRules, Source } from '../../domain/broadcasts/decision.ts';
 import { hasStarted } from '../../domain/broadcasts/phase.ts';
 import { audienceAtStake, memberOf, type Story, startedIfDue, withMember } from '../../domain/broadcasts/story.ts';
-import { planOf } from '../audiences/plan.ts';
+import { idsOf, planOf, scanWhole } from '../audiences/plan.ts';
 import type { Database } from '../database.ts';
 import { keys, type Lane } from '../keys.ts';
 import { Transaction } from '../redis/transaction.ts';
-import { readIdRange } from '../subscribers/id-ranges.ts';
 import { readPlatformTotals } from '../subscribers/totals.ts';
 import { readLedger } from '../tubes/ledgers.ts';
 import { lanesOf, readLedgers, readStory, writeStory } from './broadcasts.ts';
@@ -36,14 +35,12 @@ export async function countReach(
   const source: Source = { ...broadcast, audience: audienceAtStake(story, broadcast) };
   let count = 0;
   async function countIn(place: Place): Promise<void> {
-    const { scan, decider } = planOf(db, rules, source, place);
-    const range = await readIdRange(db.redis, place);
-    for (let { afterId } = range; afterId < range.lastId && count <= limit; ) {
+    const plan = planOf(db, rules, source, place);
+    for await (const profiles of scanWhole(plan)) {
       signal?.throwIfAborted();
-      const { profiles, lastId } = await scan(afterId, range.lastId);
-      const decide = await decider(afterId + 1, lastId, delivery.startsAt);
+      const decide = await plan.decider(idsOf(profiles), delivery.startsAt);
       for (const profile of profiles) if (decide(profile).action !== 'unmatched') count++;
-      afterId = lastId;
+      if (count > limit) return;
     }
   }
   await Promise.all(platforms.flatMap((platform) => db.shards.map((shard) => countIn({ app, platform, shard }))));

@@ -1,7 +1,9 @@
 -- Runs commands in one atomic step, provided that some reads still give what the caller saw.
--- KEYS           one for each check, hash, claim, and command but PUBLISH, then two for each unlisting
+-- KEYS           one for each check and hash, two for each counter, one for each claim and command but PUBLISH, then
+--                two for each unlisting
 -- call.checks    a flat list: command, field, expected reply ('' for none), and so on
 -- call.fields    a flat list, for each hash: how many fields, the fields, then their expected values
+-- call.given     for each counter (its keys are the last id and the jumps), ids that it must have given out
 -- call.claims    a flat list: hash field, its new value, the value that it must have ('' for none), and so on
 -- call.runs      commands in runs of one kind: name, arguments each, how many, then all their arguments
 -- call.unlistings  members, each to leave a sorted set (its second key) if its first key is gone after the commands
@@ -23,6 +25,17 @@ while fields[head] do
     if (values[at] or '') ~= fields[head + size + at] then return false end
   end
   head = head + 2 * size + 1
+end
+
+for _, ids in ipairs(call.given) do
+  key = key + 2
+  local lastId, jumps = tonumber(run('GET', keys[key - 1])) or 0, run('HGETALL', keys[key])
+  for _, id in ipairs(ids) do
+    if id > lastId then return false end
+    for at = 1, #jumps, 2 do
+      if id > (tonumber(jumps[at]) or id) and id <= tonumber(jumps[at + 1]) then return false end
+    end
+  end
 end
 
 local function claim(hash, field, value, old)

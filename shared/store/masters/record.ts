@@ -34,8 +34,12 @@ export function hashTags({ shards }: Pick<Database, 'shards'>): HashTag[] {
   return ['control', ...shards];
 }
 
+/** Each hash tag's time in doubt. */
+export async function readEachDoubtMs(db: Pick<Database, 'redis' | 'shards'>): Promise<number[]> {
+  return (await Promise.all(hashTags(db).map((tag) => db.redis.hget(keys.master(tag), 'doubtMs')))).map(Number);
+}
+
 /** The time in doubt, summed over all hash tags. It changes whenever any of them may have gone back. */
 export async function readDoubtMs(db: Pick<Database, 'redis' | 'shards'>): Promise<number> {
-  const each = await Promise.all(hashTags(db).map((tag) => db.redis.hget(keys.master(tag), 'doubtMs')));
-  return each.reduce((sum, doubtMs) => sum + Number(doubtMs), 0);
+  return (await readEachDoubtMs(db)).reduce((sum, doubtMs) => sum + doubtMs, 0);
 }

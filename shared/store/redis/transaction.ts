@@ -7,6 +7,7 @@ type Run = [name: string, arity: number, count: number, ...args: string[]];
 interface Call {
   checks: string[];
   fields: (string | number)[];
+  given: number[][];
   claims: string[];
   unlistings: string[];
   runs: Run[];
@@ -36,6 +37,7 @@ export class Transaction {
   private readonly runs: Run[] = [];
   private readonly collected = new Map<string, Run>();
   private readonly expectedFields = new Map<string, { fields: string[]; values: string[] }>();
+  private readonly given = new Map<string, { jumps: string; ids: number[] }>();
   private readonly unlistings = new Map<string, [list: string, member: string]>();
   private lastRun: Run | undefined;
 
@@ -50,6 +52,15 @@ export class Transaction {
     const expected = this.expectedFields.get(key) ?? { fields: [], values: [] };
     if (expected.fields.push(field) === 1) this.expectedFields.set(key, expected);
     expected.values.push(value);
+    return this;
+  }
+
+  /** Expects that a counter has given out `id`, which it has not if a failover lost that write. */
+  expectGiven(counter: string, jumps: string, id: number): this {
+    const { ids = [] } = this.given.get(counter) ?? {};
+    // The last of a run of ids stands for all of it.
+    if (ids.at(-1) === id - 1) ids[ids.length - 1] = id;
+    else if (ids.push(id) === 1) this.given.set(counter, { jumps, ids });
     return this;
   }
 
@@ -102,6 +113,7 @@ export class Transaction {
     const call: Call = {
       checks: this.checks,
       fields: [],
+      given: [...this.given.values()].map(({ ids }) => ids),
       claims: this.claims,
       runs: this.runs,
       unlistings: [],
@@ -109,7 +121,8 @@ export class Transaction {
     };
     for (const { fields, values } of this.expectedFields.values())
       call.fields.push(fields.length, ...fields, ...values);
-    const keys = this.checkKeys.concat([...this.expectedFields.keys()], this.claimKeys, this.commandKeys);
+    const counters = [...this.given].flatMap(([counter, { jumps }]) => [counter, jumps]);
+    const keys = this.checkKeys.concat([...this.expectedFields.keys()], counters, this.claimKeys, this.commandKeys);
     for (const [key, [list, member]] of this.unlistings) {
       keys.push(key, list);
       call.unlistings.push(member);

@@ -6,6 +6,8 @@ import { Profile } from '../../domain/packed/rows.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
 import { Transaction } from '../redis/transaction.ts';
+import type { IdReader } from './id-ranges.ts';
+import type { IdRange } from './id-runs.ts';
 import { locateUsers, TOPIC_CHUNK_IDS } from './indexes.ts';
 import { PAGE_IDS, pageOf, readProfilePages, readRows } from './pages.ts';
 import { BLOCK_PAGES, pageFinder } from './tag-index.ts';
@@ -32,20 +34,25 @@ async function stretchOf(db: Database, place: Place, ids: number[], lastId: numb
   return { profiles: rows.filter((row) => row !== undefined).map((row) => new Profile(row)), lastId };
 }
 
-function scanPages(db: Database, place: Place, filter: Filter): Scan {
+function scanPages(db: Database, place: Place, filter: Filter, idsUpTo: IdReader): Scan {
   const pagesIn = pageFinder(db.redis, place, filter);
   return async (afterId, maxId) => {
-    let next = pageOf(afterId + 1);
+    const all = await idsUpTo(maxId);
+    let left = all.between(afterId);
     // The first steps are short, so that the first push leaves early.
-    const wanted = Math.min(MAX_STEP_PAGES, FIRST_STEP_PAGES * (1 + Math.floor(next / (4 * FIRST_STEP_PAGES))));
+    const pagesDone = pageOf(all.size - left.size + 1);
+    const wanted = Math.min(MAX_STEP_PAGES, FIRST_STEP_PAGES * (1 + Math.floor(pagesDone / (4 * FIRST_STEP_PAGES))));
     const pages: number[] = [];
-    for (let reads = 0; reads < MAX_CHUNK_READS && next <= pageOf(maxId) && pages.length < wanted; reads++) {
-      const block = Math.floor(next / BLOCK_PAGES);
-      const found = (await pagesIn(block)).filter((page) => page >= next && page <= pageOf(maxId));
+    for (let reads = 0; reads < MAX_CHUNK_READS && left.size > 0 && pages.length < wanted; reads++) {
+      const [run] = left.runs as [IdRange];
+      const [first, last] = [pageOf(run.afterId + 1), pageOf(run.lastId)];
+      const block = Math.floor(first / BLOCK_PAGES);
+      const found = (await pagesIn(block)).filter((page) => page >= first && page <= last);
       pages.push(...found.splice(0, wanted - pages.length));
-      next = found[0] ?? (block + 1) * BLOCK_PAGES;
+      const next = found[0] ?? Math.min(last + 1, (block + 1) * BLOCK_PAGES);
+      left = left.between(next * PAGE_IDS - 1);
     }
-    const lastId = Math.min(maxId, next * PAGE_IDS - 1);
+    const lastId = Math.min(maxId, left.at(0) - 1);
     const rows = await readProfilePages(db.redis, place, pages, afterId, lastId);
     return { profiles: rows.map((row) => new Profile(row)), lastId };
   };
@@ -109,12 +116,13 @@ export function candidatesOf(
   place: Place,
   audience: Selection,
   readList: (id: string) => Promise<Set<string>>,
+  idsUpTo: IdReader,
 ): Scan {
   // A test send knows its devices, so it is as quick in a large app as in a small one.
   const testIds = testIdsIn(audience, place);
   if (testIds) return (_afterId, maxId) => stretchOf(db, place, testIds, maxId);
   const leads = leadsOf(audience.filter);
-  if (!leads) return scanPages(db, place, audience.filter);
+  if (!leads) return scanPages(db, place, audience.filter, idsUpTo);
   const { topics, userIds, lists } = leads;
   async function readUserIds(): Promise<string[]> {
     const listed = await Promise.all(lists.map(({ id }) => readList(id)));

@@ -26,6 +26,8 @@ interface Neighbourhood {
   chunk: number;
   profiles: string;
   addresses: string;
+  counter: string;
+  jumps: string;
   /** The members' key of each topic that has been listed as having this chunk. */
   topics: Map<string, string>;
   indexTags(packedTags: string): void;
@@ -56,7 +58,9 @@ export class RowWriter {
   write(location: Location, before: Rows | undefined, after: Rows | undefined, isImport = false): void {
     if (after?.profile === before?.profile && after?.address === before?.address) return;
     const field = String(location.id % PAGE_IDS);
-    const { profiles, addresses } = this.around(location);
+    const { profiles, addresses, counter, jumps } = this.around(location);
+    // A row under an id that a new master never gave out would lie in a jump, where no walk finds it.
+    if (!before) this.transaction.expectGiven(counter, jumps, location.id);
     this.writeRow(profiles, field, before?.profile, after?.profile);
     this.writeRow(addresses, field, before?.address, after?.address);
     const old = before && new Profile(before.profile);
@@ -90,6 +94,8 @@ export class RowWriter {
         chunk: Math.floor(location.id / TOPIC_CHUNK_IDS),
         profiles: keys.profiles(location, page),
         addresses: keys.addresses(location, page),
+        counter: keys.lastId(location),
+        jumps: keys.jumps(location),
         topics: new Map(),
         indexTags: tagIndexer(this.transaction, location, page),
       };

@@ -7,8 +7,7 @@ import { Profile } from '../../domain/packed/rows.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
 import { readEach } from '../redis/read-each.ts';
-import type { Stretch } from './candidates.ts';
-import { readIdRange } from './id-ranges.ts';
+import { readIds } from './id-ranges.ts';
 import { PAGE_IDS, pageOf } from './pages.ts';
 import type { PlatformTotals } from './totals.ts';
 
@@ -26,28 +25,26 @@ const MAX_DRIFT = 0.001;
 /** The sampled rows of one place, in order of id, inactive ones included. */
 export interface PlaceSample {
   place: Place;
-  afterId: number;
-  stretches: Stretch[];
+  stretches: Profile[][];
 }
 
 /** One id is drawn from each run of `step`. Neighbours are alike, so whole pages would tell far less. */
 async function samplePlace(db: Database, place: Place, step: number): Promise<PlaceSample> {
-  const { afterId, lastId: maxId } = await readIdRange(db.redis, place);
+  const ids = await readIds(db.redis, place);
   const draw = drawer('sample', place.app, place.platform, String(place.shard));
-  async function readStretch(from: number): Promise<Stretch> {
-    const lastId = Math.min(maxId, from + step * IDS_PER_READ);
+  async function readStretch(from: number): Promise<Profile[]> {
     const [pages, fields]: [string[], string[]] = [[], []];
-    for (let start = from; start < lastId; start += step) {
-      const id = start + 1 + Math.floor((draw(start) / 100) * step);
+    for (let start = from; start < Math.min(ids.size, from + step * IDS_PER_READ); start += step) {
+      const id = ids.at(start + Math.floor((draw(start) / 100) * step));
+      if (id > ids.lastId) break;
       pages.push(keys.profiles(place, pageOf(id)));
       fields.push(String(id % PAGE_IDS));
     }
-    const rows = await readEach(db.redis, 'HGET', pages, fields);
-    return { profiles: rows.filter(Boolean).map((row) => new Profile(row)), lastId };
+    return (await readEach(db.redis, 'HGET', pages, fields)).filter(Boolean).map((row) => new Profile(row));
   }
   const reads = [];
-  for (let from = afterId; from < maxId; from += step * IDS_PER_READ) reads.push(readStretch(from));
-  return { place, afterId, stretches: await Promise.all(reads) };
+  for (let from = 0; from < ids.size; from += step * IDS_PER_READ) reads.push(readStretch(from));
+  return { place, stretches: await Promise.all(reads) };
 }
 
 function drawSample(db: Database, app: string, { active, platforms }: PlatformTotals): Promise<PlaceSample[]> {

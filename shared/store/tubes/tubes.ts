@@ -87,7 +87,7 @@ async function start(
   const puts: Put[] = [{ queue: 'scan', job: chainJob({ afterId: 0 }), dueAt: 0 }];
   const uses = {
     queues: options.flush ? await readSideQueues(db, lane) : [],
-    keys: [keys.lastId(place), keys.moved(place)],
+    keys: [keys.lastId(place), keys.moved(place), keys.jumps(place)],
   };
   return (await run(db, scripts.start, lane, { puts, ...options }, uses)) === 1;
 }
