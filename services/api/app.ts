@@ -19,6 +19,7 @@ import { sendingRoutes } from './broadcasts/routes.ts';
 import type { Context } from './context.ts';
 import { draftRoutes } from './drafts/routes.ts';
 import type { Api } from './http/api.ts';
+import { confirmChanges } from './http/confirmation.ts';
 import { readInput } from './http/input.ts';
 import { servePanel } from './http/panel.ts';
 import { serveReference } from './http/reference.ts';
@@ -43,7 +44,7 @@ export interface ApiOptions extends Context {
   panelDir?: string;
   /** The group of the workers that this process answers for, if it has any. */
   group?: string;
-  /** Adds routes. Each needs `config.roles`, as http/api.ts shows. */
+  /** Adds routes. Each needs `config.roles`, and a change needs `config.confirm`, as http/api.ts says. */
   extend?: (api: Api) => unknown;
 }
 
@@ -62,6 +63,7 @@ export async function buildApi(options: ApiOptions): Promise<FastifyInstance> {
   readInput(api);
   const checkKey = keyCheckOf(api, config, keyring);
   guardRoutes(api, { config, keyring, checkKey });
+  confirmChanges(api, store);
   limitDevices(api, context);
   limitTopics(api, context);
   await shareDeviceRoutes(api);

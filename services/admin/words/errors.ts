@@ -62,6 +62,8 @@ const REWORDED: Partial<Record<ApiErrorCode, string>> = {
   timeout: 'Salvo did not answer in time.',
   'bad-response': 'Salvo cannot be reached. Something else answered in its place.',
   unavailable: 'Salvo cannot reach its database (Redis), so nothing is sent or saved for now.',
+  unconfirmed:
+    "This is done, but Salvo's database (Redis) has no safe copy of it yet, so it could be undone. Try again.",
   'out-of-memory': "Salvo's database (Redis) is nearly full, so it takes nothing new. Tell whoever runs Salvo.",
   internal: 'Something went wrong inside Salvo. Try again, and tell whoever runs Salvo if it stays so.',
   'idempotency-mismatch': 'Nothing new was sent: an earlier try got through before you changed this.',

@@ -3,7 +3,7 @@ import type { Broadcast } from '../../../shared/domain/broadcasts/broadcast.ts';
 import { iso, MINUTE_MS } from '../../../shared/domain/common/clock.ts';
 import { wellFormed } from '../../../shared/domain/common/fields.ts';
 import { labelOf, type Message } from '../../../shared/domain/messages/message.ts';
-import { appendAudit } from '../../../shared/store/access/audit.ts';
+import { appendAudit, type Repeatable } from '../../../shared/store/access/audit.ts';
 import { throughOutage } from '../../../shared/store/redis/faults.ts';
 import type { Context } from '../context.ts';
 
@@ -21,10 +21,11 @@ export async function audit(
   { store, log }: Context,
   caller: Caller,
   what: Pick<AuditEntry, 'action' | 'apps' | 'target' | 'summary'>,
+  repeatable?: Repeatable,
 ): Promise<void> {
   const entry = { at: iso(store.clock.now()), actor: caller.name, actorId: caller.id, ...what };
   log.info({ actor: entry.actor, apps: entry.apps, target: entry.target }, entry.action);
-  const append = (): Promise<void> => appendAudit(store, entry);
+  const append = (): Promise<void> => appendAudit(store, entry, repeatable);
   await append().catch(() => {
     throughOutage(append, AbortSignal.timeout(MINUTE_MS)).catch(() =>
       log.warn({ target: entry.target }, `The audit log has missed a ${entry.action}`),

@@ -1,6 +1,7 @@
 // Pages on other origins may call the routes that a device key may. Browsers send no cookies to an origin of `*`.
 import cors, { type FastifyCorsOptions } from '@fastify/cors';
 import type { FastifyInstance } from 'fastify';
+import { CONFIRMED_HEADER } from '../../../shared/domain/common/confirmation.ts';
 
 declare module 'fastify' {
   interface FastifyContextConfig {
@@ -11,7 +12,7 @@ declare module 'fastify' {
 const SHARED: FastifyCorsOptions = {
   origin: '*',
   allowedHeaders: ['authorization', 'content-type'],
-  exposedHeaders: ['retry-after'],
+  exposedHeaders: ['retry-after', CONFIRMED_HEADER],
   maxAge: 86_400,
   strictPreflight: false,
 };

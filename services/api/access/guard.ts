@@ -23,7 +23,7 @@ export function noSuchApp(name: string): string {
   return `there is no app ${JSON.stringify(name.slice(0, 64))} for this key. GET /v1/apps lists them.`;
 }
 
-function assertCsrfToken(request: FastifyRequest): void {
+export function assertCsrfToken(request: FastifyRequest): void {
   const session = sessionOf(request);
   if (!session || request.method === 'GET' || request.method === 'HEAD') return;
   if (hashOf(String(request.headers['x-csrf-token'])) !== hashOf(csrfTokenOf(session))) throw NO_CSRF_TOKEN;

@@ -12,10 +12,11 @@ import {
 } from '../../../shared/domain/access/access.ts';
 import { ADMINS } from '../../../shared/domain/access/roles.ts';
 import { invalidField, SalvoError } from '../../../shared/domain/common/errors.ts';
-import { createKey, deleteKey, readKeys } from '../../../shared/store/access/api-keys.ts';
+import { createKey, readKeys, revokeKey, wasRevokedLately } from '../../../shared/store/access/api-keys.ts';
 import { readAudit } from '../../../shared/store/access/audit.ts';
 import type { Context } from '../context.ts';
 import type { Api } from '../http/api.ts';
+import { CONTROL } from '../http/confirmation.ts';
 import { NO_CONTENT, pageFields } from '../http/shapes.ts';
 import { audit } from './audit.ts';
 import { noSuchApp } from './guard.ts';
@@ -36,7 +37,7 @@ export function keyRoutes(api: Api, context: Context, keyring: Keyring): void {
   }
 
   api.post('/v1/keys', {
-    config,
+    config: { ...config, confirm: 'or-flag', touches: CONTROL },
     schema: {
       tags,
       operationId: 'createKey',
@@ -70,7 +71,7 @@ export function keyRoutes(api: Api, context: Context, keyring: Keyring): void {
   });
 
   api.delete('/v1/keys/:id', {
-    config,
+    config: { ...config, confirm: 'or-repeat', touches: CONTROL },
     schema: {
       tags,
       operationId: 'revokeKey',
@@ -78,12 +79,18 @@ export function keyRoutes(api: Api, context: Context, keyring: Keyring): void {
       params: z.object({ id: z.string() }),
       response: NO_CONTENT,
     },
-    async handler({ caller, params }, reply) {
+    async handler(request, reply) {
+      const { caller, params } = request;
       const found = (await keysOf(caller)).find(({ key }) => key.id === params.id);
-      if (!found) throw new SalvoError('not-found', 'id: there is no such key. GET /v1/keys lists them.');
-      await deleteKey(store, found.keyHash);
-      keyring.forget();
-      await auditKey(caller, 'revoke', found.key);
+      if (found) {
+        await revokeKey(store, found.keyHash, params.id);
+        keyring.forget();
+        await auditKey(caller, 'revoke', found.key);
+      } else if (!(await wasRevokedLately(store, params.id))) {
+        throw new SalvoError('not-found', 'id: there is no such key. GET /v1/keys lists them.');
+      }
+      // A key that has revoked itself could not repeat that.
+      if (params.id === caller.id) request.confirm = 'or-flag';
       return reply.code(204).send();
     },
   });

@@ -7,8 +7,10 @@ import { SalvoError } from '../../../shared/domain/common/errors.ts';
 import { deleteSession } from '../../../shared/store/access/sessions.ts';
 import type { Context } from '../context.ts';
 import type { Api } from '../http/api.ts';
+import { CONTROL } from '../http/confirmation.ts';
 import { NO_CONTENT } from '../http/shapes.ts';
 import { csrfTokenOf, sessionCookie, sessionOf } from './credentials.ts';
+import { assertCsrfToken } from './guard.ts';
 import type { KeyCheck } from './key-check.ts';
 import type { Keyring } from './keyring.ts';
 
@@ -33,7 +35,7 @@ async function refuseOtherSites({ headers }: FastifyRequest): Promise<void> {
 
 export function sessionRoutes(api: Api, { store, log }: Context, keyring: Keyring, checkKey: KeyCheck): void {
   api.post('/v1/session', {
-    config: { roles: 'anyone' },
+    config: { roles: 'anyone', confirm: 'never' },
     bodyLimit: SIGN_IN_BODY_BYTES,
     onRequest: refuseOtherSites,
     schema: {
@@ -67,12 +69,13 @@ export function sessionRoutes(api: Api, { store, log }: Context, keyring: Keyrin
   });
 
   api.delete('/v1/session', {
-    config: { roles: READERS },
+    // A repeat comes with a session that has ended, which the guard would refuse.
+    config: { roles: 'anyone', confirm: 'or-repeat', touches: CONTROL },
     schema: { tags, operationId: 'signOut', summary: 'End this session', response: NO_CONTENT },
     async handler(request, reply) {
+      assertCsrfToken(request);
       const token = sessionOf(request);
-      if (token) await deleteSession(store, token);
-      keyring.forget();
+      if (token && (await deleteSession(store, token))) keyring.forget();
       return reply.code(204).header('set-cookie', cookie(request, '')).send();
     },
   });

@@ -5,6 +5,7 @@ import { statusSchema } from '../../../shared/domain/reports/status.ts';
 import { auditBroadcast } from '../access/audit.ts';
 import type { Context } from '../context.ts';
 import type { Api } from '../http/api.ts';
+import { CONTROL } from '../http/confirmation.ts';
 import { whileConnected } from '../http/server.ts';
 import { APP, BROADCAST, idParams } from '../http/shapes.ts';
 import { listReviews, statusOf } from '../reports/status.ts';
@@ -37,7 +38,7 @@ export function approvalRoutes(api: Api, context: Context): void {
   });
 
   api.post(`${BROADCAST}/approve`, {
-    config: { roles: EDITORS },
+    config: { roles: EDITORS, confirm: 'or-flag', touches: CONTROL },
     schema: {
       tags,
       operationId: 'approve',

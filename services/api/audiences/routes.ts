@@ -12,6 +12,7 @@ import { readSegments } from '../../../shared/store/audiences/segments.ts';
 import { audit } from '../access/audit.ts';
 import type { Context } from '../context.ts';
 import type { Api } from '../http/api.ts';
+import { CONTROL } from '../http/confirmation.ts';
 import { LARGE_BODY_BYTES } from '../http/input.ts';
 import { whileConnected } from '../http/server.ts';
 import { APP, estimateQuery, NO_CONTENT, senderOf } from '../http/shapes.ts';
@@ -36,7 +37,7 @@ export function audienceRoutes(api: Api, context: Context): void {
   });
 
   api.put(SEGMENT, {
-    config: { roles: SENDERS },
+    config: { roles: SENDERS, confirm: 'or-flag', touches: CONTROL },
     bodyLimit: LARGE_BODY_BYTES,
     schema: {
       tags,
@@ -72,7 +73,7 @@ export function audienceRoutes(api: Api, context: Context): void {
   });
 
   api.delete(SEGMENT, {
-    config: { roles: SENDERS },
+    config: { roles: SENDERS, confirm: 'or-repeat', touches: CONTROL },
     schema: { tags, operationId: 'deleteSegment', summary: 'Delete a segment', params, response: NO_CONTENT },
     async handler({ app, caller, params: { name } }, reply) {
       if (await removeSegment(context, app, name)) {

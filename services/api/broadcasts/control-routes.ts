@@ -8,6 +8,7 @@ import { type Status, statusSchema } from '../../../shared/domain/reports/status
 import { auditBroadcast } from '../access/audit.ts';
 import type { Context } from '../context.ts';
 import type { Api } from '../http/api.ts';
+import { CONTROL } from '../http/confirmation.ts';
 import { LARGE_BODY_BYTES } from '../http/input.ts';
 import { BROADCAST, idempotencyHeaders, idParams, senderOf } from '../http/shapes.ts';
 import { statusOf } from '../reports/status.ts';
@@ -24,6 +25,13 @@ const CONTROLS: ['cancel' | 'pause' | 'resume' | 'kick', string, Control][] = [
   ['kick', 'Give buried batches another try', kickBuried],
 ];
 
+const WAITING = {
+  cancel: { confirm: 'or-repeat', touches: CONTROL },
+  pause: { confirm: 'or-repeat', touches: CONTROL },
+  resume: { confirm: 'or-flag', touches: CONTROL },
+  kick: { confirm: 'or-flag' },
+} as const;
+
 const config = { roles: SENDERS };
 const shared = { tags: ['Control'], params: idParams, response: { 200: statusSchema } };
 
@@ -38,7 +46,7 @@ export function controlRoutes(api: Api, context: Context): void {
   }
 
   api.patch(BROADCAST, {
-    config,
+    config: { ...config, confirm: 'or-flag', touches: CONTROL },
     bodyLimit: LARGE_BODY_BYTES,
     schema: {
       ...shared,
@@ -54,7 +62,7 @@ export function controlRoutes(api: Api, context: Context): void {
   });
 
   api.post(`${BROADCAST}/correct`, {
-    config,
+    config: { ...config, confirm: 'or-flag', touches: CONTROL },
     bodyLimit: LARGE_BODY_BYTES,
     schema: {
       ...shared,
@@ -73,7 +81,7 @@ export function controlRoutes(api: Api, context: Context): void {
 
   for (const [verb, summary, control] of CONTROLS) {
     api.post(`${BROADCAST}/${verb}`, {
-      config,
+      config: { ...config, ...WAITING[verb] },
       schema: { ...shared, operationId: verb, summary },
       handler: async (request) =>
         changed(request, `broadcast.${verb}`, await control(context, request.app, request.params.id)),

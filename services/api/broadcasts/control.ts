@@ -67,10 +67,11 @@ export async function cancel(context: Context, app: App, id: string): Promise<Co
   return { broadcast, isChanged };
 }
 
+/** Pausing one that has ended changes nothing: it may have ended between a pause and its repeat. */
 export function setPaused(context: Context, app: App, id: string, paused: boolean): Promise<Controlled> {
   const event = paused ? 'pause' : 'resume';
   return changeStory(context, app, id, ({ story, target, now }) => {
-    if (paused || target.phase !== 'done') assertRunning(target, `There is nothing left to ${event}.`);
+    if (!paused && target.phase !== 'done') assertRunning(target, 'There is nothing left to resume.');
     return after(story, id, event, now);
   });
 }

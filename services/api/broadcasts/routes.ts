@@ -19,6 +19,7 @@ import { audit, auditBroadcast } from '../access/audit.ts';
 import { rehearse, rehearseFollowUp } from '../audiences/rehearse.ts';
 import type { Context } from '../context.ts';
 import type { Api } from '../http/api.ts';
+import { CONTROL } from '../http/confirmation.ts';
 import { LARGE_BODY_BYTES } from '../http/input.ts';
 import { whileConnected } from '../http/server.ts';
 import { APP, BROADCAST, estimateQuery, idempotencyHeaders, idParams, senderOf } from '../http/shapes.ts';
@@ -30,7 +31,9 @@ import { checkForApp, preview } from './messages.ts';
 import { sendTest } from './test-send.ts';
 
 const tags = ['Sending'];
-const shared = { config: { roles: SENDERS }, bodyLimit: LARGE_BODY_BYTES };
+const bodyLimit = LARGE_BODY_BYTES;
+const asking = { config: { roles: SENDERS, confirm: 'never' }, bodyLimit } as const;
+const firing = { config: { roles: SENDERS, confirm: 'or-flag', touches: CONTROL }, bodyLimit } as const;
 
 export function sendingRoutes(api: Api, context: Context): void {
   async function accepted({ caller }: FastifyRequest, { broadcast, isNew }: Fired): Promise<Status> {
@@ -42,7 +45,7 @@ export function sendingRoutes(api: Api, context: Context): void {
   }
 
   api.post(`${APP}/audience`, {
-    ...shared,
+    ...asking,
     schema: {
       tags,
       operationId: 'rehearse',
@@ -55,7 +58,7 @@ export function sendingRoutes(api: Api, context: Context): void {
   });
 
   api.post(`${APP}/messages/check`, {
-    ...shared,
+    ...asking,
     schema: {
       tags,
       operationId: 'checkMessage',
@@ -67,7 +70,7 @@ export function sendingRoutes(api: Api, context: Context): void {
   });
 
   api.post(`${APP}/messages/preview`, {
-    ...shared,
+    ...asking,
     schema: {
       tags,
       operationId: 'previewMessage',
@@ -79,7 +82,7 @@ export function sendingRoutes(api: Api, context: Context): void {
   });
 
   api.post(`${APP}/broadcasts`, {
-    ...shared,
+    ...firing,
     schema: {
       tags,
       operationId: 'fire',
@@ -96,7 +99,7 @@ export function sendingRoutes(api: Api, context: Context): void {
   });
 
   api.post(`${BROADCAST}/winner`, {
-    ...shared,
+    ...firing,
     schema: {
       tags,
       operationId: 'fireWinner',
@@ -113,7 +116,7 @@ export function sendingRoutes(api: Api, context: Context): void {
   });
 
   api.post(`${BROADCAST}/resend`, {
-    ...shared,
+    ...firing,
     schema: {
       tags,
       operationId: 'resend',
@@ -130,7 +133,7 @@ export function sendingRoutes(api: Api, context: Context): void {
   });
 
   api.post(`${BROADCAST}/audience`, {
-    ...shared,
+    ...asking,
     schema: {
       tags,
       operationId: 'rehearseFollowUp',
@@ -145,7 +148,7 @@ export function sendingRoutes(api: Api, context: Context): void {
   });
 
   api.post(`${APP}/test-sends`, {
-    ...shared,
+    ...firing,
     schema: {
       tags,
       operationId: 'sendTest',
@@ -162,7 +165,8 @@ export function sendingRoutes(api: Api, context: Context): void {
   });
 
   api.post(`${APP}/pushes`, {
-    ...shared,
+    config: { roles: SENDERS, confirm: 'or-flag' },
+    bodyLimit,
     schema: {
       tags,
       operationId: 'push',

@@ -36,7 +36,7 @@ export function draftRoutes(api: Api, context: Context): void {
   });
 
   api.put(DRAFT, {
-    config,
+    config: { ...config, confirm: 'never' },
     bodyLimit: LARGE_BODY_BYTES,
     schema: {
       tags,
@@ -52,7 +52,7 @@ export function draftRoutes(api: Api, context: Context): void {
   });
 
   api.delete(DRAFT, {
-    config,
+    config: { ...config, confirm: 'never' },
     schema: {
       tags,
       operationId: 'discardDraft',

@@ -3,6 +3,7 @@
 //   api.get('/v1/apps/:app/things', { config: { roles: SERVERS }, schema }, (request) => things(request.app));
 //
 // Before any body is read, the guard checks the key and sets `request.caller`, and `request.app` for `:app`.
+// A route that is not a GET must also say how it waits for Redis's replicas: see confirmation.ts.
 
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { FastifyBaseLogger, FastifyInstance, RawServerDefault } from 'fastify';

@@ -7,7 +7,7 @@ import { explainRedisFault } from '../../../shared/store/redis/faults.ts';
 
 export const PROBLEM_TYPE = 'application/problem+json';
 
-const RETRY_AFTER_SECONDS: Partial<Record<ErrorCode, number>> = { unavailable: 1, 'out-of-memory': 30 };
+const RETRY_AFTER_SECONDS: Partial<Record<ErrorCode, number>> = { unavailable: 1, unconfirmed: 1, 'out-of-memory': 30 };
 
 export const WRONG_TYPE = new SalvoError('unsupported-media-type', 'Content-Type: send JSON, as application/json.');
 

@@ -10,6 +10,7 @@ import { messageSchema } from '../../../shared/domain/messages/message.ts';
 import { subscriberSchema } from '../../../shared/domain/readers/subscriber.ts';
 import { statusSchema } from '../../../shared/domain/reports/status.ts';
 import { SESSION_COOKIE } from '../access/credentials.ts';
+import type { Confirm } from './confirmation.ts';
 import { CONTENT_SECURITY_POLICY } from './panel.ts';
 import { PROBLEM_TYPE } from './problems.ts';
 
@@ -51,17 +52,26 @@ const problem = (description: string): object => ({
 });
 const PROBLEMS = { '4xx': problem('The request was refused.'), '5xx': problem('Salvo cannot serve it now.') };
 
+const IF_UNCONFIRMED: Partial<Record<Confirm, string>> = {
+  'or-repeat':
+    'the answer is 503 `unconfirmed`, with `Retry-After`. The change is made but not yet safe, so repeat it.',
+  'or-flag': 'the usual answer has the header `Salvo-Confirmed: false`, and a failover could still undo the change.',
+  'in-report': 'the report has `runAgain: true`.',
+};
+
 const toJsonSchema = createJsonSchemaTransform({ schemaRegistry });
 
-/** Adds what holds for every route: its roles and its problem documents. */
+/** Adds what holds for every route: its roles, its wait for replicas and its problem documents. */
 const transform: SwaggerTransform = (document) => {
   const { schema = {}, route } = document;
   const roles = route.config?.roles;
   if (!schema.operationId || !roles) return { url: document.url, schema: { hide: true } };
   const access = roles === 'anyone' ? 'Takes no key.' : `Roles: ${roles.join(', ')}.`;
+  const ifUnconfirmed = IF_UNCONFIRMED[route.config?.confirm ?? 'never'];
+  const waiting = ifUnconfirmed && `If Redis has replicas and they do not confirm within a second, ${ifUnconfirmed}`;
   const described = {
     ...schema,
-    description: [schema.description, access].filter(Boolean).join('\n\n'),
+    description: [schema.description, waiting, access].filter(Boolean).join('\n\n'),
     response: { ...(schema.response as object), ...PROBLEMS },
     ...(roles === 'anyone' && { security: [] }),
   };

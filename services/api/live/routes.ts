@@ -13,6 +13,7 @@ import { audit, auditBroadcast, summaryOf } from '../access/audit.ts';
 import { assertMayUpdateLive } from '../approval/approval.ts';
 import type { Context } from '../context.ts';
 import type { Api } from '../http/api.ts';
+import { CONTROL } from '../http/confirmation.ts';
 import { LARGE_BODY_BYTES } from '../http/input.ts';
 import { APP, idempotencyHeaders, idParams, pageFields, senderOf } from '../http/shapes.ts';
 import { endLive, requireLive, startLive, updateLive } from './events.ts';
@@ -24,7 +25,7 @@ const tags = ['Live events'];
 
 export function liveRoutes(api: Api, context: Context): void {
   api.post(EVENTS, {
-    config: { roles: SENDERS },
+    config: { roles: SENDERS, confirm: 'or-flag', touches: CONTROL },
     bodyLimit: LARGE_BODY_BYTES,
     schema: {
       tags,
@@ -71,7 +72,7 @@ export function liveRoutes(api: Api, context: Context): void {
   });
 
   api.patch(EVENT, {
-    config: { roles: SENDERS },
+    config: { roles: SENDERS, confirm: 'or-flag', touches: CONTROL },
     schema: {
       tags,
       operationId: 'updateLive',
@@ -97,7 +98,7 @@ export function liveRoutes(api: Api, context: Context): void {
   });
 
   api.post(`${EVENT}/end`, {
-    config: { roles: SENDERS },
+    config: { roles: SENDERS, confirm: 'or-flag', touches: CONTROL },
     schema: {
       tags,
       operationId: 'endLive',

@@ -14,6 +14,7 @@ import { readRing } from '../../../shared/store/nodes/ring.ts';
 import { auditApp } from '../access/audit.ts';
 import type { Context } from '../context.ts';
 import type { Api } from '../http/api.ts';
+import { CONTROL } from '../http/confirmation.ts';
 import { APP } from '../http/shapes.ts';
 import { listApps, listTubes } from './system.ts';
 
@@ -52,11 +53,11 @@ export function systemRoutes(api: Api, context: Context): void {
 
   for (const [verb, summary] of SWITCHES) {
     api.post(`${APP}/${verb}`, {
-      config: { roles: EDITORS },
+      config: { roles: EDITORS, confirm: verb === 'pause' ? 'or-repeat' : 'or-flag', touches: CONTROL },
       schema: { tags: ['Control'], operationId: `${verb}App`, summary, response: { 200: appSchema } },
       async handler({ app, caller }) {
-        await setAppPaused(context.store, app.name, verb === 'pause');
-        await auditApp(context, caller, `app.${verb}`, app.name);
+        const isChanged = await setAppPaused(context.store, app.name, verb === 'pause');
+        if (isChanged) await auditApp(context, caller, `app.${verb}`, app.name);
         return (await listApps(context)).find(({ name }) => name === app.name) as AppSummary;
       },
     });

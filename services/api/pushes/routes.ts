@@ -8,6 +8,7 @@ import { pushStatusSchema } from '../../../shared/domain/reports/status.ts';
 import { audit } from '../access/audit.ts';
 import type { Context } from '../context.ts';
 import type { Api } from '../http/api.ts';
+import { CONTROL } from '../http/confirmation.ts';
 import { APP, idParams, NO_CONTENT, requireTarget, targetFields } from '../http/shapes.ts';
 import { cancelPushes, kickPushes, pushStatus, reportPushOpen, tracePushes } from './reports.ts';
 
@@ -15,8 +16,13 @@ const PUSHES = `${APP}/pushes/:id`;
 const shared = { tags: ['Personal pushes'], params: idParams };
 
 const CONTROLS = [
-  ['cancel', 'Cancel the personal pushes of a request that have not left', cancelPushes],
-  ['kick', 'Give buried personal pushes another try', kickPushes],
+  [
+    'cancel',
+    'Cancel the personal pushes of a request that have not left',
+    cancelPushes,
+    { confirm: 'or-repeat', touches: CONTROL },
+  ],
+  ['kick', 'Give buried personal pushes another try', kickPushes, { confirm: 'or-flag' }],
 ] as const;
 
 export function pushRoutes(api: Api, context: Context): void {
@@ -31,9 +37,9 @@ export function pushRoutes(api: Api, context: Context): void {
     handler: ({ app, params }) => pushStatus(context, app, params.id),
   });
 
-  for (const [verb, summary, control] of CONTROLS) {
+  for (const [verb, summary, control, waiting] of CONTROLS) {
     api.post(`${PUSHES}/${verb}`, {
-      config: { roles: SENDERS },
+      config: { roles: SENDERS, ...waiting },
       schema: { ...shared, operationId: `${verb}Pushes`, summary, response: { 200: pushStatusSchema } },
       async handler({ app, params, caller }) {
         const { status, isChanged } = await control(context, app, params.id);
@@ -58,7 +64,7 @@ export function pushRoutes(api: Api, context: Context): void {
   });
 
   api.post(`${PUSHES}/opens`, {
-    config: { roles: DEVICES },
+    config: { roles: DEVICES, confirm: 'never' },
     schema: {
       ...shared,
       operationId: 'reportPushOpen',

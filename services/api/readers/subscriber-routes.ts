@@ -29,7 +29,7 @@ export function subscriberRoutes(api: Api, context: Context): void {
   const unreadIn = new WeakMap<object, Unread[]>();
 
   api.put(`${APP}/subscribers`, {
-    config: { roles: DEVICES },
+    config: { roles: DEVICES, confirm: 'or-repeat' },
     schema: {
       tags,
       operationId: 'register',
@@ -53,7 +53,7 @@ export function subscriberRoutes(api: Api, context: Context): void {
   });
 
   api.patch(`${APP}/subscribers`, {
-    config: { roles: SERVERS },
+    config: { roles: SERVERS, confirm: 'or-repeat' },
     schema: {
       tags,
       operationId: 'updateSubscriber',
@@ -66,7 +66,7 @@ export function subscriberRoutes(api: Api, context: Context): void {
   });
 
   api.post(`${APP}/preferences`, {
-    config: { roles: DEVICES },
+    config: { roles: DEVICES, confirm: 'never' },
     schema: {
       tags,
       operationId: 'readPreferences',
@@ -122,7 +122,7 @@ export function subscriberRoutes(api: Api, context: Context): void {
   });
 
   api.delete(`${APP}/subscribers`, {
-    config: { roles: DEVICES },
+    config: { roles: DEVICES, confirm: 'or-repeat' },
     schema: {
       tags,
       operationId: 'unregister',
@@ -134,7 +134,7 @@ export function subscriberRoutes(api: Api, context: Context): void {
   });
 
   api.delete(`${APP}/subscribers/:id`, {
-    config: { roles: SERVERS },
+    config: { roles: SERVERS, confirm: 'or-repeat' },
     schema: {
       tags,
       operationId: 'deleteSubscriber',

@@ -58,7 +58,7 @@ export function userRoutes(api: Api, context: Context): void {
     });
 
     api.patch(url, {
-      config,
+      config: { ...config, confirm: 'or-repeat' },
       schema: {
         tags,
         operationId: `updateUser${suffix}`,
@@ -71,7 +71,7 @@ export function userRoutes(api: Api, context: Context): void {
     });
 
     api.delete(url, {
-      config,
+      config: { ...config, confirm: 'or-repeat' },
       schema: {
         tags,
         operationId: `eraseUser${suffix}`,
@@ -84,7 +84,13 @@ export function userRoutes(api: Api, context: Context): void {
         const { app, caller } = request;
         const { devices, attributes, auditTarget } = await eraseUser(context, app, userIdOf(request));
         const summary = `Devices: ${devices}. Attributes: ${attributes}.`;
-        await audit(context, caller, { action: 'user.erase', apps: [app.name], target: auditTarget, summary });
+        const repeatable = { mayBeRepeat: devices + attributes === 0 };
+        await audit(
+          context,
+          caller,
+          { action: 'user.erase', apps: [app.name], target: auditTarget, summary },
+          repeatable,
+        );
         return reply.code(204).header(ERASED_HEADER, devices).send();
       },
     });

@@ -78,7 +78,7 @@ export function reportRoutes(api: Api, context: Context): void {
   });
 
   api.post(`${BROADCAST}/opens`, {
-    config: { roles: DEVICES },
+    config: { roles: DEVICES, confirm: 'never' },
     schema: {
       tags,
       operationId: 'reportOpen',

@@ -16,6 +16,7 @@ import { readSchedule, readSchedules } from '../../../shared/store/broadcasts/sc
 import { audit, summaryOf } from '../access/audit.ts';
 import type { Context } from '../context.ts';
 import type { Api } from '../http/api.ts';
+import { CONTROL } from '../http/confirmation.ts';
 import { LARGE_BODY_BYTES } from '../http/input.ts';
 import { APP, NO_CONTENT, senderOf } from '../http/shapes.ts';
 import { type Changed, deleteSchedule, required, saveSchedule, setSchedulePaused } from './changes.ts';
@@ -67,7 +68,7 @@ export function scheduleRoutes(api: Api, context: Context): void {
   });
 
   api.post(`${APP}/schedule-times`, {
-    config: { roles: SENDERS },
+    config: { roles: SENDERS, confirm: 'never' },
     schema: {
       tags,
       operationId: 'previewSchedule',
@@ -87,7 +88,7 @@ export function scheduleRoutes(api: Api, context: Context): void {
   });
 
   api.put(SCHEDULE, {
-    config: { roles: SENDERS },
+    config: { roles: SENDERS, confirm: 'or-flag', touches: CONTROL },
     bodyLimit: LARGE_BODY_BYTES,
     schema: {
       ...ofOne,
@@ -103,7 +104,7 @@ export function scheduleRoutes(api: Api, context: Context): void {
 
   for (const verb of ['pause', 'resume'] as const) {
     api.post(`${SCHEDULE}/${verb}`, {
-      config: { roles: SENDERS },
+      config: { roles: SENDERS, confirm: verb === 'pause' ? 'or-repeat' : 'or-flag', touches: CONTROL },
       schema: { ...ofOne, operationId: `${verb}Schedule`, summary: SUMMARIES[verb] },
       async handler(request) {
         const { app, params, caller } = request;
@@ -117,7 +118,7 @@ export function scheduleRoutes(api: Api, context: Context): void {
   }
 
   api.delete(SCHEDULE, {
-    config: { roles: SENDERS },
+    config: { roles: SENDERS, confirm: 'or-repeat', touches: CONTROL },
     schema: {
       ...ofOne,
       operationId: 'deleteSchedule',

@@ -60,7 +60,7 @@ async function* bytesOf(request: IncomingMessage): AsyncGenerator<Buffer> {
 function importRoute(api: Api, context: Context, keyring: Keyring, subject: Subject): void {
   const { run, description, ...schema } = IMPORTS[subject];
   api.post(`${APP}/${subject}/import`, {
-    config: { roles: SERVERS },
+    config: { roles: SERVERS, confirm: 'in-report' },
     schema: {
       ...schema,
       tags,
@@ -100,6 +100,7 @@ function importRoute(api: Api, context: Context, keyring: Keyring, subject: Subj
       const tally = await run(context.store, app, { bytes, options, assertMayWrite, onEnd }).finally(
         () => void bytes.return(undefined),
       );
+      tally.report.runAgain = !options.dryRun && !(await request.confirmChange());
       if (!options.listSkipped) return tally.report;
       return reply.type(TYPES.ndjson).send(Readable.from(tally.lines(), { objectMode: false }));
     },

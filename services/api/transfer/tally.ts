@@ -28,7 +28,15 @@ export class Tally {
 
   constructor(kind: Pick<ImportReport, 'format' | 'syntax' | 'dryRun'>, listSkipped = false) {
     const counts = { created: 0, updated: 0, unchanged: 0, skipped: 0, errors: [], errorsOmitted: 0 };
-    this.report = { ...counts, skippedByReason: {}, platforms: {}, leftAlone: [], warnings: [], ...kind };
+    this.report = {
+      ...counts,
+      skippedByReason: {},
+      platforms: {},
+      leftAlone: [],
+      warnings: [],
+      runAgain: false,
+      ...kind,
+    };
     this.unpacked = listSkipped ? [] : undefined;
   }
 

@@ -13,6 +13,7 @@ export const ERROR_STATUS = {
   'rate-limited': 429,
   internal: 500,
   unavailable: 503,
+  unconfirmed: 503,
   'out-of-memory': 503,
 } as const;
 

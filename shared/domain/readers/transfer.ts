@@ -83,6 +83,11 @@ export const importReportSchema = z.object({
   format: z.enum(['salvo', 'onesignal', 'parse', 'airship', 'braze', 'mapped']).describe('Whose fields the file has.'),
   syntax: z.enum(['ndjson', 'csv', 'json']),
   dryRun: z.boolean(),
+  runAgain: z
+    .boolean()
+    .describe(
+      "True if Redis's replicas did not confirm the rows, or its master changed meanwhile. Import the file again.",
+    ),
   incomplete: z
     .string()
     .optional()

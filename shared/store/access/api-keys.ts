@@ -1,6 +1,6 @@
 // API keys, each stored under the hash of its secret.
 import type { ApiKey, KeyRequest, NewKey } from '../../domain/access/access.ts';
-import { iso, MINUTE_MS } from '../../domain/common/clock.ts';
+import { HOUR_MS, iso, MINUTE_MS } from '../../domain/common/clock.ts';
 import { randomId } from '../../domain/common/digest.ts';
 import { SalvoError } from '../../domain/common/errors.ts';
 import type { Database } from '../database.ts';
@@ -80,4 +80,14 @@ export async function readKeys(db: Database): Promise<{ keyHash: string; key: Ap
 
 export async function deleteKey(db: Database, keyHash: string): Promise<void> {
   await new Transaction().add('HDEL', keys.apiKeys, keyHash).commit(db.redis, 'running-work');
+}
+
+/** The id is remembered for a while, so that a repeat can be told from a mistyped id. */
+export async function revokeKey(db: Database, keyHash: string, id: string): Promise<void> {
+  const step = new Transaction().add('HDEL', keys.apiKeys, keyHash).add('SET', keys.revokedKey(id), 1, 'PX', HOUR_MS);
+  await step.commit(db.redis, 'running-work');
+}
+
+export async function wasRevokedLately(db: Database, id: string): Promise<boolean> {
+  return (await db.redis.exists(keys.revokedKey(id))) === 1;
 }

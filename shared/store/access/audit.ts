@@ -1,16 +1,39 @@
 // The audit log: a capped stream.
 import { type AppLimit, type AuditEntry, type AuditPage, covers } from '../../domain/access/access.ts';
+import { MINUTE_MS } from '../../domain/common/clock.ts';
+import { digest } from '../../domain/common/digest.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
 import { Transaction } from '../redis/transaction.ts';
 
 const MAX_AUDIT_ENTRIES = 100_000;
 const FILTER_STEP = 1000;
+const RECEIPT_MS = 10 * MINUTE_MS;
 
-export async function appendAudit(db: Pick<Database, 'redis'>, entry: Omit<AuditEntry, 'id'>): Promise<void> {
-  await new Transaction()
-    .add('XADD', keys.audit, 'MAXLEN', '~', MAX_AUDIT_ENTRIES, '*', 'entry', JSON.stringify(entry))
-    .commit(db.redis, 'running-work');
+type NewEntry = Omit<AuditEntry, 'id'>;
+
+/** For a change that cannot tell by itself whether it is a repeat. */
+export interface Repeatable {
+  /** It found nothing left to do, so it is left out if it was audited lately. */
+  mayBeRepeat: boolean;
+}
+
+export function stageAudit(step: Transaction, entry: NewEntry): Transaction {
+  return step.add('XADD', keys.audit, 'MAXLEN', '~', MAX_AUDIT_ENTRIES, '*', 'entry', JSON.stringify(entry));
+}
+
+export async function appendAudit(
+  db: Pick<Database, 'redis'>,
+  entry: NewEntry,
+  repeatable?: Repeatable,
+): Promise<void> {
+  const step = stageAudit(new Transaction(), entry);
+  if (repeatable) {
+    const receipt = keys.auditReceipt(digest(entry.actorId, entry.action, entry.target));
+    if (repeatable.mayBeRepeat) step.expect('HGET', receipt, 'at', null);
+    step.add('HSET', receipt, 'at', entry.at).add('PEXPIRE', receipt, RECEIPT_MS);
+  }
+  await step.commit(db.redis, 'running-work');
 }
 
 /** Entries from the newest back, of those that concern only apps within `within`. */

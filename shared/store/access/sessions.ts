@@ -24,6 +24,7 @@ export async function readSession(db: Database, token: string): Promise<Holder |
   return text?.startsWith('{') ? JSON.parse(text) : text;
 }
 
-export async function deleteSession(db: Database, token: string): Promise<void> {
-  await db.redis.del(keys.session(hashOf(token)));
+/** False if there was none. */
+export async function deleteSession(db: Database, token: string): Promise<boolean> {
+  return (await db.redis.del(keys.session(hashOf(token)))) === 1;
 }

@@ -85,9 +85,10 @@ export async function readControls(
   return { pausedApps: pausedApps as string[], stamps: stamps as (string | null)[] };
 }
 
-export async function setAppPaused(db: Database, app: string, paused: boolean): Promise<void> {
+/** False if it was so already. */
+export async function setAppPaused(db: Database, app: string, paused: boolean): Promise<boolean> {
   const change = new Transaction().add(paused ? 'SADD' : 'SREM', keys.pausedApps, app).publish(CHANGED);
-  await change.commit(db.redis, 'running-work');
+  return (await change.replies<number>(db.redis, 'running-work'))[0] === 1;
 }
 
 /** Adds the writes that turn the record `before`, if any, into `after`. */

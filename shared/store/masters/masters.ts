@@ -60,7 +60,9 @@ export class Masters {
   readonly beginChange: BeginChange = () => {
     const begunAt = this.changes;
     return async (tags = [...this.watched.keys()]) => {
-      const confirmed = await Promise.all(tags.map((tag) => this.confirm(this.watched.get(tag) as Watched, begunAt)));
+      // On one server, any tag stands for all.
+      const asked = this.redis instanceof Cluster ? [...new Set(tags)] : tags.slice(0, 1);
+      const confirmed = await Promise.all(asked.map((tag) => this.confirm(this.watched.get(tag) as Watched, begunAt)));
       return confirmed.every(Boolean);
     };
   };

@@ -7,6 +7,7 @@ export type Connection = Redis | Cluster;
 
 /** Shown by CLIENT LIST, where it tells this Salvo's connections from those of a Salvo with an older format. */
 export const CONNECTION_NAME = 'salvo-3';
+const CONNECTION_CLOSED = 'Connection is closed.';
 const COMMAND_TIMEOUT_MS = 2500;
 const CONNECT_TIMEOUT_MS = 10_000;
 const reconnectDelayMs = (attempt: number): number => Math.min(attempt * 50, 500);
@@ -36,6 +37,27 @@ function watched<Client extends Connection>(redis: Client): Client {
     return made;
   };
   return redis;
+}
+
+/**
+ * A cluster's client sends a command again if its connection closes, although it may have run. It goes by the error's
+ * words, so a command that has left gets others. One that never left, or that Redis redirects, is still tried again.
+ */
+function neverResending(node: Redis): Redis {
+  const send = node.sendCommand.bind(node);
+  node.sendCommand = (command, stream) => {
+    // Before that, a command is only queued, and comes here again.
+    if (node.status === 'ready') {
+      const { reject } = command;
+      command.reject = (error) => {
+        command.reject = reject;
+        const isLost = error.message === CONNECTION_CLOSED;
+        reject.call(command, isLost ? new Error('The connection closed before Redis answered.') : error);
+      };
+    }
+    return send(command, stream);
+  };
+  return node;
 }
 
 function hostOf(url: string): string {
@@ -87,7 +109,7 @@ function create(url: string): Connection {
     }).on('+node', (node: Redis) => {
       // A node has not connected yet, and the connections for pub/sub and for the slots copy its options.
       if (usesTls) node.options.tls = tlsFor(node.options.host as string, firstHost);
-      watched(node);
+      neverResending(watched(node));
     });
   }
   const options = new URLSearchParams(query);
