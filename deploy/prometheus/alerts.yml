@@ -23,6 +23,26 @@ groups:
         annotations:
           summary: Redis is too full for new work. Raise maxmemory.
 
+      - alert: SalvoRedisMayHaveLostWrites
+        expr: time() - max by (cause) (salvo_redis_incident_timestamp_seconds) < 3600
+        labels: { severity: warning }
+        annotations:
+          summary: "A {{ $labels.cause }} of Redis may have lost writes. The audit log has the span of time."
+
+      - alert: SalvoRedisReplicaMissing
+        expr: max(salvo_redis_replicas_missing) > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: Redis is running without a replica that it had.
+
+      - alert: SalvoChangesUnconfirmed
+        expr: sum(rate(salvo_unconfirmed_total[1m])) > 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: Redis's replicas are too slow to confirm changes, so registrations and opt-outs are answered with 503.
+
       - alert: SalvoNoWorkers
         expr: max(salvo_ring_size) == 0
         for: 1m

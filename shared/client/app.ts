@@ -209,8 +209,13 @@ export class AppClient {
 
   /** Erases a user with their attributes and devices, and counts the devices. */
   async eraseUser(userId: string, options?: CallOptions): Promise<number> {
-    const call = { ...options, method: 'DELETE', path: `${this.path}/users`, query: { userId } } as const;
-    return Number((await this.transport.stream(call)).headers.get('salvo-erased-devices'));
+    // A repeat finds nothing left, so the count may come with an earlier answer.
+    let erased = 0;
+    const onHeaders = (headers: Headers): void => {
+      erased = Math.max(erased, Number(headers.get('salvo-erased-devices')));
+    };
+    await this.call('DELETE', '/users', { ...options, query: { userId }, onHeaders });
+    return erased;
   }
 
   /** Counts who a broadcast would reach, and sends nothing. */

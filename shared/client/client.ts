@@ -10,6 +10,7 @@ import type {
   NewKey,
   NodeReport,
   PageQuery,
+  RedisReport,
   Session,
   SignInOptions,
   TubeReport,
@@ -44,6 +45,11 @@ export class SalvoClient {
     return this.list('tubes', options);
   }
 
+  /** Redis's replicas, and the failovers and restarts that may have lost writes. */
+  redis(options?: CallOptions): Promise<RedisReport> {
+    return this.transport.json({ ...options, method: 'GET', path: '/v1/redis' });
+  }
+
   keys(options?: CallOptions): Promise<ApiKey[]> {
     return this.list('keys', options);
   }
@@ -54,7 +60,7 @@ export class SalvoClient {
 
   revokeKey(id: string, options?: CallOptions): Promise<void> {
     const path = `/v1/keys/${encodeURIComponent(id)}`;
-    return this.transport.json({ ...options, method: 'DELETE', path, retries: 0 });
+    return this.transport.json({ ...options, method: 'DELETE', path });
   }
 
   /** Newest first. */

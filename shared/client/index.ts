@@ -8,5 +8,5 @@ export type * from './live.ts';
 export type * from './results.ts';
 export type * from './schedules.ts';
 export type { ExportFormat, ImportCall, ImportFile, ImportReport, SkippedRow, UserImportCall } from './transfer.ts';
-export type { CallOptions, ClientOptions } from './transport.ts';
+export type { CallOptions, ClientOptions, ConfirmOptions } from './transport.ts';
 export type * from './types.ts';

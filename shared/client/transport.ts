@@ -1,7 +1,17 @@
 // One request: its credentials, time-out and retries.
 import { ApiError, badResponse, errorOf } from './error.ts';
 
-export interface ClientOptions {
+/** What to do while Redis's replicas have not confirmed a change. A call's own options come before the client's. */
+export interface ConfirmOptions {
+  /** How long to repeat a change that is made but not yet safe, whatever `retries` says. Default: 90 seconds. */
+  repeatForMs?: number;
+  /** Called with true when such repeats begin, and with false when they have ended either way. */
+  onRepeating?: (isRepeating: boolean) => void;
+  /** Called when a call that is not safe to repeat, such as a send, has worked but a failover could still undo it. */
+  onUnconfirmed?: () => void;
+}
+
+export interface ClientOptions extends ConfirmOptions {
   /** Where Salvo listens, such as `https://push.example.com`. */
   url: string;
   /** An API key. Leave it out in a page that Salvo serves, and call `signIn` or `session`. */
@@ -15,7 +25,7 @@ export interface ClientOptions {
   fetch?: typeof fetch;
 }
 
-export interface CallOptions {
+export interface CallOptions extends ConfirmOptions {
   signal?: AbortSignal;
   /** 0 for none. */
   timeoutMs?: number;
@@ -30,6 +40,8 @@ export interface Call extends CallOptions {
   json?: unknown;
   /** A Blob or a stream, sent as it is, once, and with no time-out unless one is given. */
   body?: RequestInit['body'];
+  /** Sees the answer to each try. */
+  onHeaders?: (headers: Headers) => void;
 }
 
 /** Makes a call whose reply is JSON, to a path that is relative to some other. */
@@ -37,6 +49,8 @@ export type JsonCall = <Reply>(method: Call['method'], path: string, rest?: Part
 
 const DEFAULT_TIMEOUT_MS = 30_000;
 const DEFAULT_RETRIES = 4;
+/** Salvo stops waiting for a silent replica after a minute. */
+const DEFAULT_REPEAT_FOR_MS = 90_000;
 const MAX_BACK_OFF_MS = 5000;
 /** A longer Retry-After is the caller's to decide on. */
 const MAX_WAIT_MS = 15_000;
@@ -100,16 +114,29 @@ export class Transport {
   }
 
   private async retrying<Reply>(call: Call, read: (response: Response) => Promise<Reply>): Promise<Reply> {
+    const repeatForMs = call.repeatForMs ?? this.options.repeatForMs ?? DEFAULT_REPEAT_FOR_MS;
+    const onRepeating = call.onRepeating ?? this.options.onRepeating;
     const retries = call.body ? 0 : (call.retries ?? this.options.retries ?? DEFAULT_RETRIES);
-    for (let tries = 0; ; tries++) {
-      try {
-        return await this.attempt(call, read);
-      } catch (error) {
-        if (!(error instanceof ApiError)) throw error;
-        if (error.status === 401) this.options.onUnauthorized?.(error);
-        if (!error.isPassing || tries >= retries || (error.retryAfterMs ?? 0) > MAX_WAIT_MS) throw error;
-        await backOff(tries, error.retryAfterMs, call.signal);
+    let repeatUntil = 0;
+    try {
+      for (let tries = 0; ; tries++) {
+        try {
+          return await this.attempt(call, read);
+        } catch (error) {
+          if (!(error instanceof ApiError)) throw error;
+          if (error.status === 401) this.options.onUnauthorized?.(error);
+          if (error.code === 'unconfirmed' && !repeatUntil) {
+            repeatUntil = performance.now() + repeatForMs;
+            onRepeating?.(true);
+          }
+          // A failover may follow, so the repeats go on through any passing fault.
+          const isOver = repeatUntil ? performance.now() >= repeatUntil : tries >= retries;
+          if (!error.isPassing || isOver || (error.retryAfterMs ?? 0) > MAX_WAIT_MS) throw error;
+          await backOff(tries, error.retryAfterMs, call.signal);
+        }
       }
+    } finally {
+      if (repeatUntil) onRepeating?.(false);
     }
   }
 
@@ -137,7 +164,9 @@ export class Transport {
     const timer = timeoutMs ? setTimeout(() => late.abort(), timeoutMs) : undefined;
     try {
       const response = await send(this.urlOf(call), init);
+      call.onHeaders?.(response.headers);
       if (!response.ok) throw await errorOf(response);
+      if (response.headers.get('salvo-confirmed') === 'false') (call.onUnconfirmed ?? this.options.onUnconfirmed)?.();
       return await read(response);
     } catch (cause) {
       call.signal?.throwIfAborted();

@@ -34,6 +34,7 @@ export type { Preview } from '../domain/messages/preview.ts';
 export type { UnreadReport } from '../domain/readers/salvage.ts';
 export type { Preferences, Registration, Subscriber, Update } from '../domain/readers/subscriber.ts';
 export type { Erasure, User, UserFields } from '../domain/readers/user.ts';
+export type { RedisIncident, RedisReport } from '../domain/reports/replication.ts';
 export type {
   AppSummary,
   Counts,

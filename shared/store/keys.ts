@@ -33,6 +33,7 @@ export const keys = {
   format: controlKey('format'),
   migration: controlKey('migration'),
   migrationLock: controlKey('migration-lock'),
+  redisIncidents: controlKey('redis-incidents'),
   nodes: controlKey('nodes'),
   heartbeats: controlKey('heartbeats'),
   pausedApps: controlKey('paused-apps'),

@@ -5,6 +5,7 @@ import { errorText, invalidField, SalvoError } from '../domain/common/errors.ts'
 import type { Database } from './database.ts';
 import { Masters } from './masters/masters.ts';
 import { hashTags } from './masters/record.ts';
+import { Reporter } from './masters/report.ts';
 import { settleFormat } from './migrations/format.ts';
 import { migrate } from './migrations/migrate.ts';
 import { RedisClock } from './redis/clock.ts';
@@ -31,6 +32,8 @@ export interface Store extends Database {
   clock: RedisClock;
   /** Throws a clear refusal when Redis is too full for new work. */
   assertRoom(): Promise<void>;
+  /** How many of this process's changes the replicas did not confirm. */
+  countUnconfirmed(): number;
   /** Another connection, for pub/sub. `close` ends it too. */
   connectAgain(): Promise<Connection>;
   close(): void;
@@ -123,8 +126,9 @@ export async function openStore({ url, log, shards, clockShiftMs }: StoreOptions
     await clock.sync();
     const layout = { shards: [...Array(count).keys()], firstShards };
     masters = new Masters(redis, hashTags(layout));
-    await masters.start();
     const db = { redis, clock, ...layout, beginChange: masters.beginChange };
+    const reporter = new Reporter(db, log);
+    await masters.start((stamps) => reporter.report(stamps));
     if (!isCurrent) await migrate(db, log);
     const checkUp = async (): Promise<void> => {
       clock.sync().catch(() => {});
@@ -133,7 +137,7 @@ export async function openStore({ url, log, shards, clockShiftMs }: StoreOptions
     };
     checking = setInterval(checkUp, CHECK_UP_MS).unref();
     redis.on('ready', checkUp);
-    return { ...db, assertRoom, connectAgain, close };
+    return { ...db, assertRoom, countUnconfirmed: () => masters?.unconfirmed ?? 0, connectAgain, close };
   } catch (error) {
     close();
     throw error;

@@ -9,6 +9,8 @@ export type { Fields, Settings };
 export interface WebPushOptions extends Settings {
   /** The service worker's address on your site. Default: `/salvo-worker.js`. */
   worker?: string;
+  /** Called with true while a change is repeated because Salvo has no safe copy of it yet, and then with false. */
+  onRepeating?: (isRepeating: boolean) => void;
 }
 
 /** `subscribed` says that Salvo knows this browser, which stays so through an opt-out. */
@@ -54,11 +56,13 @@ function activated(registration: ServiceWorkerRegistration): Promise<void> {
 export class WebPush {
   private readonly settings: Settings;
   private readonly worker: string;
+  private readonly callOptions: Pick<WebPushOptions, 'onRepeating'>;
 
-  constructor({ url, app, deviceKey, publicKey, worker = '/salvo-worker.js' }: WebPushOptions) {
+  constructor({ url, app, deviceKey, publicKey, worker = '/salvo-worker.js', onRepeating }: WebPushOptions) {
     this.settings = { url, app, deviceKey, publicKey };
     for (const [name, value] of Object.entries(this.settings)) if (!value) throw new TypeError(`${name}: required`);
     this.worker = worker;
+    this.callOptions = { onRepeating };
   }
 
   async state(): Promise<WebPushState> {
@@ -120,7 +124,8 @@ export class WebPush {
     if (!isSupported()) return;
     await inTurn(async () => {
       const token = await this.token();
-      if (token) await callSalvo(this.settings, { method: 'DELETE', path: '/subscribers', query: { token } });
+      const call = { ...this.callOptions, method: 'DELETE', path: '/subscribers', query: { token } } as const;
+      if (token) await callSalvo(this.settings, call);
       await (await this.subscription())?.unsubscribe();
       await remember('token', undefined);
     });
@@ -139,6 +144,6 @@ export class WebPush {
     await remember('settings', this.settings);
     const registration = await navigator.serviceWorker.register(this.worker);
     await activated(registration);
-    await register(this.settings, registration.pushManager, fields);
+    await register(this.settings, registration.pushManager, fields, this.callOptions);
   }
 }

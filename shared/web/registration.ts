@@ -1,5 +1,5 @@
 // Keeps the browser's subscription and Salvo's subscriber the same. Pages and the service worker both use it.
-import { type Call, Transport } from '../client/transport.ts';
+import { type Call, type CallOptions, Transport } from '../client/transport.ts';
 import type { Registration } from '../client/types.ts';
 import { recall, remember, type Settings } from './memory.ts';
 
@@ -32,7 +32,12 @@ async function subscriptionOf(pushManager: PushManager, publicKey: string): Prom
 }
 
 /** The token is remembered only once Salvo has it, so a move to a new one is repeated until it has worked. */
-export async function register(settings: Settings, pushManager: PushManager, fields: Fields): Promise<void> {
+export async function register(
+  settings: Settings,
+  pushManager: PushManager,
+  fields: Fields,
+  options?: CallOptions,
+): Promise<void> {
   const { endpoint: token, keys } = (await subscriptionOf(pushManager, settings.publicKey)).toJSON();
   const json = {
     previousToken: await recall('token'),
@@ -43,6 +48,6 @@ export async function register(settings: Settings, pushManager: PushManager, fie
     token,
     keys,
   };
-  await callSalvo(settings, { method: 'PUT', path: '/subscribers', json });
+  await callSalvo(settings, { ...options, method: 'PUT', path: '/subscribers', json });
   await remember('token', token);
 }

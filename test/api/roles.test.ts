@@ -17,6 +17,7 @@ const RULES: Record<string, string[]> = {
     'GET /readyz',
     'GET /openapi.json',
     'POST /v1/session',
+    'DELETE /v1/session',
     ...['options', 'oidc', 'oidc/callback'].map((path) => `GET /v1/session/${path}`),
     'OPTIONS *',
     `OPTIONS ${APP}/subscribers`,
@@ -74,7 +75,7 @@ const RULES: Record<string, string[]> = {
   'admin editor server viewer': [
     ...['stats', 'exports/stats', 'exports/broadcasts'].map((path) => `GET ${APP}/${path}`),
     `GET ${APP}/reviews`,
-    ...['/v1/apps', '/v1/nodes', '/v1/tubes', '/v1/session', '/metrics'].map((path) => `GET ${path}`),
+    ...['/v1/apps', '/v1/nodes', '/v1/tubes', '/v1/redis', '/v1/session', '/metrics'].map((path) => `GET ${path}`),
     ...['', '/events', '/opens'].map((path) => `GET ${BROADCAST}${path}`),
     `GET ${APP}/broadcasts`,
     ...['', '/:name', '/:name/size'].map((path) => `GET ${APP}/segments${path}`),
@@ -83,7 +84,6 @@ const RULES: Record<string, string[]> = {
     ...['', '/:name'].map((path) => `GET ${APP}/schedules${path}`),
     `GET ${APP}/subscribers/totals`,
     `GET ${APP}/subscribers/unread`,
-    'DELETE /v1/session',
   ],
 };
 const ruleOf = (route: string) =>
@@ -150,4 +150,9 @@ test("an app outside a key's list looks like one that does not exist, on every r
 test('a route under /v1 that names no roles stops the API from starting', async () => {
   const building = buildApi({ ...stack, extend: (api) => void api.get('/v1/extra', async () => 'open') });
   await expect(building).rejects.toThrow('/v1/extra needs config.roles');
+});
+
+test('so does a change that does not say how it waits for replicas', async () => {
+  const extend = (api) => void api.post('/v1/extra', { config: { roles: ['admin'] } }, async () => 'changed');
+  await expect(buildApi({ ...stack, extend })).rejects.toThrow('/v1/extra needs config.confirm');
 });

@@ -1,5 +1,6 @@
 import { QueryCache, QueryClient } from '@tanstack/react-query';
 import { ApiError, SalvoClient, type Session } from '../../../shared/client/index.ts';
+import { onRepeating, onUnconfirmed } from './confirmation.ts';
 
 const RECOVER_MS = 2000;
 
@@ -36,4 +37,4 @@ export function onUnauthorized(): void {
   hasEnded = true;
 }
 
-export const client = new SalvoClient({ url: location.origin, retries: 2, onUnauthorized });
+export const client = new SalvoClient({ url: location.origin, retries: 2, onUnauthorized, onRepeating, onUnconfirmed });

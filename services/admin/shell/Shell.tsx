@@ -16,6 +16,7 @@ import { ImportPage } from '../subscribers/ImportPage.tsx';
 import { SubscribersPage } from '../subscribers/SubscribersPage.tsx';
 import { Banner } from '../system/Banner.tsx';
 import { SystemPage } from '../system/SystemPage.tsx';
+import { RepeatingNotice, UnconfirmedNotice } from '../ui/ConfirmationNotices.tsx';
 import { Sidebar } from './Sidebar.tsx';
 
 export function Shell(): ReactNode {
@@ -25,6 +26,8 @@ export function Shell(): ReactNode {
       <Sidebar />
       <main className="stack">
         <Banner />
+        <RepeatingNotice />
+        <UnconfirmedNotice />
         <ReviewBanner />
         <Switch>
           {may.fire && <Route path="/compose" component={ComposePage} />}

@@ -61,6 +61,14 @@ function Outcome({ report }: { report: ImportReport }): ReactNode {
     );
   }
   if (dryRun) return <Notice tone="info">{readAs} Nothing has been changed.</Notice>;
+  if (report.runAgain) {
+    return (
+      <Notice tone="bad">
+        <strong>Import this file again in a minute.</strong> Salvo's database (Redis) has no second copy of the rows, so
+        some may be lost. Importing twice does no harm.
+      </Notice>
+    );
+  }
   const { invalid } = skippedByReason;
   return (
     <Notice tone={invalid ? 'warn' : 'good'}>

@@ -1,5 +1,6 @@
 import { Pause, Play } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { useConfirmation } from '../api/confirmation.ts';
 import { useScope } from '../api/scope.ts';
 import { ConfirmButton } from '../ui/ConfirmButton.tsx';
 import { Notice } from '../ui/Notice.tsx';
@@ -27,10 +28,13 @@ export function PauseAppButton(): ReactNode {
 
 export function ResumeAppButton(): ReactNode {
   const { api, app, may } = useScope();
+  // A pause that is still being repeated would undo the resume.
+  const { repeating } = useConfirmation();
   return (
     may.pauseApp && (
       <ConfirmButton
         icon={Play}
+        busy={repeating > 0}
         question={`Resume ${app.name}?`}
         consequence="Everything that was held goes out now. Cancel any push that should not, before you resume."
         answer="Resume sending"

@@ -7,7 +7,7 @@ import { Card } from '../ui/Card.tsx';
 import { Loaded } from '../ui/Loaded.tsx';
 import { MoreButton } from '../ui/MoreButton.tsx';
 import { type Column, Table } from '../ui/Table.tsx';
-import { moment } from '../words/format.ts';
+import { moment, withMoments } from '../words/format.ts';
 
 const ACTIONS: Record<AuditEntry['action'], string> = {
   'broadcast.fire': 'Fired',
@@ -42,6 +42,8 @@ const ACTIONS: Record<AuditEntry['action'], string> = {
   'user.erase': 'Erased a user',
   'data.backup': 'Began a backup',
   'data.restore': 'Restored a backup',
+  'redis.failover': 'Noticed:',
+  'redis.restart': 'Noticed:',
   'key.revoke': 'Revoked the key',
 };
 
@@ -53,7 +55,7 @@ function Entry({ action, apps, target, summary }: AuditEntry): ReactNode {
       {isBroadcast ? (
         <Link href={`~/${apps?.[0]}/history/${target}`}>{summary || target}</Link>
       ) : (
-        <span className="muted">{summary}</span>
+        <span className="muted">{action.startsWith('redis.') ? withMoments(summary) : summary}</span>
       )}
     </>
   );

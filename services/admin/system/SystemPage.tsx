@@ -8,6 +8,7 @@ import { PauseAppButton } from './AppPause.tsx';
 import { AuditCard } from './AuditCard.tsx';
 import { KeysCard } from './KeysCard.tsx';
 import { Nodes } from './Nodes.tsx';
+import { RedisCard } from './RedisCard.tsx';
 import { Tubes } from './Tubes.tsx';
 
 const REFRESH_MS = 2000;
@@ -20,6 +21,7 @@ export function SystemPage(): ReactNode {
     <Page title="System" lead="How Salvo and the push services are doing." actions={<PauseAppButton />}>
       <Card title="Providers and their tubes">{health ? <Tubes {...health} /> : unknown}</Card>
       <Card title="The ring of nodes">{health ? <Nodes nodes={health.nodes} /> : unknown}</Card>
+      <RedisCard refreshMs={REFRESH_MS} />
       {may.administer && <KeysCard />}
       {may.administer && <AuditCard />}
     </Page>

@@ -1,6 +1,7 @@
 import { type ReactNode, useId, useLayoutEffect, useRef } from 'react';
 import { createPortal } from 'react-dom';
 import { Button } from './Button.tsx';
+import { RepeatingNotice } from './ConfirmationNotices.tsx';
 import { ErrorNotice } from './Notice.tsx';
 
 interface Props {
@@ -52,6 +53,7 @@ export function Dialog({
         <h2 id={titleId}>{title}</h2>
         {children}
         <div className="stack dialog-foot">
+          <RepeatingNotice />
           {obstacle || (error ? <ErrorNotice error={error} /> : warning)}
           <div className="row end">
             <Button onClick={onClose}>{closeLabel}</Button>

@@ -1,7 +1,7 @@
 // The API speaks to programmers. This turns what it says into an editor's words.
 import { ApiError, type ApiErrorCode } from '../../../shared/client/index.ts';
 import { PLATFORMS } from '../../../shared/domain/common/fields.ts';
-import { moment, number } from './format.ts';
+import { number, withMoments } from './format.ts';
 import { languageName, platformName } from './names.ts';
 
 /** The panel's label for each field whose name is not its label already. */
@@ -47,12 +47,11 @@ function bound(_all: string, size: string, orEqual: string, limit: string, unit 
 
 /** The server's sentence, with fields, platforms and times as the panel shows them. */
 export function inPanelWords(detail: string): string {
-  return detail
+  return withMoments(detail, false)
     .replace(/(?<=^|; )[a-z][\w.-]*(?=: )/g, labelOf)
     .replace(new RegExp(`(?<=^|\\. )(${PLATFORMS.join('|')})(?=[: ])`, 'g'), platformName)
     .replace(/Too (small|big): expected \w+ to (?:be|have) [<>](=?)(-?[\d.]*\d)( \w+)?/g, bound)
     .replace(/that is in the past; .*/, 'that is in the past. Pick a later time.')
-    .replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, (instant) => moment(instant))
     .replace(/ GET \/v1\/\S+ lists them\./, '')
     .replaceAll('`', '');
 }

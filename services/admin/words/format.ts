@@ -36,6 +36,11 @@ export function moment(at: string | number, withSeconds = false): string {
   });
 }
 
+/** The server's sentence, with its instants on the editor's own clock. */
+export function withMoments(text: string, withSeconds = true): string {
+  return text.replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, (instant) => moment(instant, withSeconds));
+}
+
 /** For a time among other days' times, where one without a day would be ambiguous. */
 export function dayAndTime(at: string): string {
   return new Date(at).toDateString() === new Date().toDateString() ? `Today, ${moment(at)}` : moment(at);

@@ -1,7 +1,7 @@
 // Pages on other origins may call the routes that a device key may. Browsers send no cookies to an origin of `*`.
 import cors, { type FastifyCorsOptions } from '@fastify/cors';
 import type { FastifyInstance } from 'fastify';
-import { CONFIRMED_HEADER } from '../../../shared/domain/common/confirmation.ts';
+import { CONFIRMED_HEADER } from '../http/confirmation.ts';
 
 declare module 'fastify' {
   interface FastifyContextConfig {

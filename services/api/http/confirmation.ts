@@ -1,6 +1,5 @@
 // Answers a change only once Redis's replicas have it, so that no failover undoes what a caller was told.
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { CONFIRMED_HEADER } from '../../../shared/domain/common/confirmation.ts';
 import { SalvoError } from '../../../shared/domain/common/errors.ts';
 import type { ConfirmChange, Database } from '../../../shared/store/database.ts';
 import type { HashTag } from '../../../shared/store/keys.ts';
@@ -29,6 +28,7 @@ declare module 'fastify' {
   }
 }
 
+export const CONFIRMED_HEADER = 'salvo-confirmed';
 export const CONTROL: HashTag[] = ['control'];
 
 const READING_METHODS = ['GET', 'HEAD', 'OPTIONS'];

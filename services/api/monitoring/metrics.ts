@@ -1,7 +1,9 @@
 // Prometheus metrics, made at each scrape from the workers' heartbeats and the tubes.
 import { AggregatorRegistry } from 'prom-client';
 import { SECOND_MS } from '../../../shared/domain/common/clock.ts';
+import { INCIDENT_CAUSES, type RedisIncident, type RedisReport } from '../../../shared/domain/reports/replication.ts';
 import { LATENCY_BUCKETS_MS, type NodeReport, type TubeReport } from '../../../shared/domain/reports/reports.ts';
+import { readRedisReport } from '../../../shared/store/masters/report.ts';
 import { readRing } from '../../../shared/store/nodes/ring.ts';
 import { isMemoryShort } from '../../../shared/store/redis/fitness.ts';
 import type { Context } from '../context.ts';
@@ -65,11 +67,48 @@ function tubeMetrics(tubes: TubeReport[]): object[] {
   ];
 }
 
+function redisMetrics({ masters, incidents }: RedisReport): object[] {
+  const ofLast = (readMs: (incident: RedisIncident) => number): Sample[] =>
+    INCIDENT_CAUSES.map((cause) => {
+      const last = incidents.find((incident) => incident.cause === cause);
+      return { labels: { cause }, value: last ? readMs(last) / SECOND_MS : 0 };
+    });
+  const [noticed, inDoubt] = [
+    ofLast(({ to }) => Date.parse(to)),
+    ofLast(({ from, to }) => Date.parse(to) - Date.parse(from)),
+  ];
+  const fewest = Math.min(...masters.map(({ replicas }) => replicas));
+  const missing = masters.reduce((sum, { missingReplicas }) => sum + missingReplicas, 0);
+  return [
+    metric('gauge', 'salvo_redis_replicas', 'Replicas that keep up, on the master with the fewest.', fewest),
+    metric('gauge', 'salvo_redis_replicas_missing', 'Replicas that Redis had in the last day, and now lacks.', missing),
+    metric(
+      'gauge',
+      'salvo_redis_incident_timestamp_seconds',
+      'When the last failover or restart was noticed.',
+      noticed,
+    ),
+    metric('gauge', 'salvo_redis_incident_doubt_seconds', 'How far back from then writes may be lost.', inDoubt),
+  ];
+}
+
 export async function readMetrics(context: Context, group: string | undefined): Promise<object[]> {
   const { store } = context;
-  const [nodes, tubes, isShort] = await Promise.all([readRing(store), listTubes(context), isMemoryShort(store.redis)]);
+  const [nodes, tubes, isShort, redis] = await Promise.all([
+    readRing(store),
+    listTubes(context),
+    isMemoryShort(store.redis),
+    readRedisReport(store),
+  ]);
   return [
     metric('gauge', 'salvo_redis_memory_short', '1 while Redis is too full for new work.', Number(isShort)),
+    ...redisMetrics(redis),
+    metric(
+      'counter',
+      'salvo_unconfirmed_total',
+      "This process's changes that the replicas did not confirm.",
+      store.countUnconfirmed(),
+    ),
     metric('gauge', 'salvo_ring_size', 'Worker processes with a fresh heartbeat.', nodes.length),
     ...tubeMetrics(tubes),
     // Only this group's, so that a sum over every scraped process counts nothing twice.

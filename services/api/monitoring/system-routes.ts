@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { type Caller, covers } from '../../../shared/domain/access/access.ts';
 import { EDITORS, READERS } from '../../../shared/domain/access/roles.ts';
+import { redisReportSchema } from '../../../shared/domain/reports/replication.ts';
 import {
   type AppSummary,
   appSchema,
@@ -10,6 +11,7 @@ import {
   tubeSchema,
 } from '../../../shared/domain/reports/reports.ts';
 import { setAppPaused } from '../../../shared/store/broadcasts/broadcasts.ts';
+import { readRedisReport } from '../../../shared/store/masters/report.ts';
 import { readRing } from '../../../shared/store/nodes/ring.ts';
 import { auditApp } from '../access/audit.ts';
 import type { Context } from '../context.ts';
@@ -73,6 +75,17 @@ export function systemRoutes(api: Api, context: Context): void {
       response: { 200: z.object({ nodes: z.array(nodeSchema) }) },
     },
     handler: async ({ caller }) => ({ nodes: (await readRing(context.store)).map((node) => shareOf(caller, node)) }),
+  });
+
+  api.get('/v1/redis', {
+    config,
+    schema: {
+      tags,
+      operationId: 'readRedis',
+      summary: "Report on Redis's replicas, and on the failovers and restarts that may have lost writes",
+      response: { 200: redisReportSchema },
+    },
+    handler: () => readRedisReport(context.store),
   });
 
   api.get('/v1/tubes', {

@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import { type AppClient, SalvoClient } from '../../../shared/client/index.ts';
 import { invalidField } from '../../../shared/domain/common/errors.ts';
 import { readClientSettings } from '../settings.ts';
+import { sayRepeating, sayUnconfirmed } from '../terminal/confirmation.ts';
 
 export interface AppOptions {
   app?: string;
@@ -23,7 +24,7 @@ export function withAppOptions(command: Command): Command {
 }
 
 export function connect(): SalvoClient {
-  return new SalvoClient(readClientSettings());
+  return new SalvoClient({ ...readClientSettings(), onRepeating: sayRepeating, onUnconfirmed: sayUnconfirmed });
 }
 
 export async function connectApp({ app }: AppOptions): Promise<AppClient> {

@@ -25,6 +25,8 @@ interface Options extends AppOptions {
 
 const ROWS_SHOWN = 10;
 const MEGABYTE = 1_000_000;
+const RUN_AGAIN =
+  "Redis's replicas have not confirmed these rows, so some may be lost. Run the import again in a minute.";
 
 const HELP = `
 Examples:
@@ -35,7 +37,7 @@ Examples:
   salvo import customers.csv --users --map userId=Customer,attributes.plan=Plan
 
 Skipped rows do not fail the command, unless the file has no valid row. A file that breaks off exits
-with 2, and the rows before the break are kept. An import is safe to run again.`;
+with 2, and the rows before the break are kept. An import is safe to run again, and exits with 5 if it must be.`;
 
 async function openFile(path: string, flags: 'r' | 'w'): Promise<FileHandle> {
   try {
@@ -114,6 +116,10 @@ async function run(path: string, options: Options): Promise<void> {
   await skipped?.close();
   print(options, report, describeReport);
   if (report.incomplete) console.error(`salvo: ${plain(report.incomplete)}`);
+  if (report.runAgain) {
+    console.error(`salvo: ${RUN_AGAIN}`);
+    process.exitCode = EXIT.unavailable;
+  }
   const { invalid = 0 } = report.skippedByReason;
   const hasNoValidRow = invalid === report.skipped && importedNothing(report);
   if (report.incomplete || hasNoValidRow || (options.strict && invalid > 0)) process.exitCode = EXIT.badInput;

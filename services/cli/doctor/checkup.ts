@@ -2,9 +2,11 @@
 import { type App, type Config, loadConfig } from '../../../shared/config/config.ts';
 import type { OidcSettings } from '../../../shared/config/sign-in.ts';
 import { SECOND_MS } from '../../../shared/domain/common/clock.ts';
+import { describeIncident, describeMissingReplicas, isRecent } from '../../../shared/domain/reports/replication.ts';
 import type { Finding } from '../../../shared/providers/account.ts';
 import { faultFindings } from '../../../shared/providers/diagnosis.ts';
 import { keys } from '../../../shared/store/keys.ts';
+import { readRedisReport } from '../../../shared/store/masters/report.ts';
 import { newerFormatFault } from '../../../shared/store/migrations/format.ts';
 import { RedisClock } from '../../../shared/store/redis/clock.ts';
 import { type Connection, connect } from '../../../shared/store/redis/connect.ts';
@@ -56,6 +58,17 @@ export function skewFinding(redisAheadMs: number): Finding {
   };
 }
 
+/** What running nodes have noted. */
+async function replicationFindings(redis: Connection, now: number): Promise<Finding[]> {
+  const shards = [...Array(Number(await redis.hget(keys.format, 'shards'))).keys()];
+  const { masters, incidents } = await readRedisReport({ redis, shards });
+  const warnings = [
+    ...masters.flatMap((master) => describeMissingReplicas(master) ?? []),
+    ...incidents.filter((incident) => isRecent(incident, now)).map(describeIncident),
+  ];
+  return warnings.map((text) => ({ level: 'warning', text }));
+}
+
 async function serverFindings(redis: Connection): Promise<Finding[]> {
   const forbidden = await permissionFault(redis);
   if (forbidden) return faultFindings(forbidden);
@@ -70,7 +83,7 @@ async function serverFindings(redis: Connection): Promise<Finding[]> {
   if (!(await hasMemoryLimit(redis))) {
     findings.push({ level: 'warning', text: 'It has no maxmemory, so it can fill its machine. Set one.' });
   }
-  return [...findings, skewFinding(clock.skewMs)];
+  return [...findings, ...(await replicationFindings(redis, clock.now())), skewFinding(clock.skewMs)];
 }
 
 async function redisFindings({ redisUrl, dataDir }: Settings): Promise<Finding[]> {

@@ -4,6 +4,7 @@ import { createKey } from '../../../shared/store/access/api-keys.ts';
 import { openStore } from '../../../shared/store/store.ts';
 import { findRedis } from '../local-redis/local-redis.ts';
 import { readSettings } from '../settings.ts';
+import { sayUnconfirmed } from '../terminal/confirmation.ts';
 import { auditCommand } from './on-redis.ts';
 
 const ACTOR = 'salvo keys recover';
@@ -17,8 +18,10 @@ export async function recoverAdminKey(): Promise<NewKey> {
     shards: settings.shards,
   });
   try {
+    const confirm = store.beginChange();
     const made = await createKey(store, { name: 'recovered admin', role: 'admin' });
     await auditCommand(store.redis, ACTOR, { action: 'key.create', target: made.id, summary: `${made.name} (admin)` });
+    if (!(await confirm(['control']))) sayUnconfirmed();
     return made;
   } finally {
     store.close();

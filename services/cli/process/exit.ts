@@ -17,6 +17,7 @@ const EXIT_BY_CODE: Record<string, number> = {
   forbidden: EXIT.refusedKey,
   'not-found': EXIT.notFound,
   unavailable: EXIT.unavailable,
+  unconfirmed: EXIT.unavailable,
   'out-of-memory': EXIT.unavailable,
   'rate-limited': EXIT.unavailable,
   network: EXIT.unavailable,

@@ -120,6 +120,8 @@ const auditEntrySchema = z.object({
     'key.revoke',
     'data.backup',
     'data.restore',
+    'redis.failover',
+    'redis.restart',
   ]),
   apps: z.array(z.string()).nullable().describe('The apps that it concerns; null for every app.'),
   target: z.string().describe('The id of the broadcast or key, or the name of the app.'),

@@ -43,7 +43,7 @@ local function checkMaster(key)
       redis.call('HDEL', key, 'lossless')
       if cause ~= 'restart' then redis.call('HDEL', key, 'replicas') end
       if cause == 'migration' then
-        redis.call('HDEL', key, 'had', 'hadAt')
+        redis.call('HSET', key, 'had', 0)
       else
         -- Every tag of this master comes to the same name, so the incident is reported once.
         local id = string.sub(redis.sha1hex(run .. formerId), 1, 16)

@@ -40,12 +40,12 @@ for name, replica in pairs(replicas) do
   end
   if offsets[name] and silentMs < LATE_MS then following = following + 1 end
 end
-if record.replicas or next(replicas) then redis.call('HSET', key, 'replicas', cjson.encode(replicas)) end
 
-local had = tonumber(record.had) or 0
-if following >= had or now - record.hadAt > MISSED_FOR_MS then
-  if following + had > 0 then redis.call('HSET', key, 'had', following, 'hadAt', now) end
-  had = following
+local late, had, hadAt = #awaited - following, tonumber(record.had) or 0, tonumber(record.hadAt) or now
+if following >= had or now - hadAt > MISSED_FOR_MS then had, hadAt = following, now end
+-- A Redis that never had a replica is not written to.
+if record.had or next(replicas) then
+  redis.call('HSET', key, 'replicas', cjson.encode(replicas), 'following', following, 'late', late, 'had', had, 'hadAt', hadAt)
 end
 
 local hasReplicas = #awaited > 0 or infoField(replication, 'connected_slaves') ~= '0'
@@ -64,5 +64,6 @@ return cjson.encode({
   awaited = awaited[1] and awaited,
   following = following,
   had = had,
+  late = late,
   incidents = incidents[1] and incidents,
 })

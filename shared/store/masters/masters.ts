@@ -19,6 +19,8 @@ interface Watched {
 
 /** Knows which master takes this process's writes for each hash tag, and confirms changes with its replicas. */
 export class Masters {
+  /** How many of this process's changes were not confirmed. */
+  unconfirmed = 0;
   private readonly redis: Connection;
   private readonly watched: Map<HashTag, Watched>;
   private readonly waits = new Map<Redis, ReplicaWait>();
@@ -33,18 +35,22 @@ export class Masters {
   }
 
   /** Stamps every tag now and about once a second, and hands each round's stamps to `onStamps`. */
-  async start(onStamps: (stamps: Map<HashTag, Stamp>) => Promise<void> = async () => {}): Promise<void> {
+  async start(onStamps: (stamps: [HashTag, Stamp][]) => Promise<void>): Promise<void> {
+    const all = [...this.watched.values()];
+    let isReporting = false;
     const round = async (): Promise<void> => {
-      await Promise.all([...this.watched.values()].map((one) => this.look(one)));
-      const stamps = [...this.watched.values()].flatMap(({ tag, last }) => (last ? [[tag, last.stamp] as const] : []));
-      await onStamps(new Map(stamps)).catch(() => {});
+      await Promise.all(all.map((one) => this.look(one)));
+      if (isReporting) return;
+      isReporting = true;
+      await onStamps(all.flatMap(({ tag, last }) => (last ? [[tag, last.stamp]] : []))).catch(() => {});
+      isReporting = false;
     };
     const learnSettings = async (): Promise<void> => {
       this.syncsEveryWrite = await syncsEveryWrite(this.redis).catch(() => this.syncsEveryWrite);
     };
     // A stamp goes down a new route ahead of any write, so no master takes one unnoticed.
     const lookAtMoved = (): void => {
-      for (const one of this.watched.values()) if (this.hasMoved(one)) void this.look(one);
+      for (const one of all) if (this.hasMoved(one)) void this.look(one);
     };
     this.redis.on('ready', lookAtMoved).on('refresh', lookAtMoved).on('ready', learnSettings);
     this.timer = setInterval(round, STAMP_MS).unref();
@@ -63,7 +69,8 @@ export class Masters {
       // On one server, any tag stands for all.
       const asked = this.redis instanceof Cluster ? [...new Set(tags)] : tags.slice(0, 1);
       const confirmed = await Promise.all(asked.map((tag) => this.confirm(this.watched.get(tag) as Watched, begunAt)));
-      return confirmed.every(Boolean);
+      if (confirmed.includes(false)) this.unconfirmed++;
+      return !confirmed.includes(false);
     };
   };
 

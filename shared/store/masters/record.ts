@@ -1,14 +1,24 @@
 // Each hash tag's record of its master.
+import { iso } from '../../domain/common/clock.ts';
 import type { RedisIncident } from '../../domain/reports/replication.ts';
 import type { Database } from '../database.ts';
 import { type HashTag, keys } from '../keys.ts';
 import type { Connection } from '../redis/connect.ts';
 import { script } from '../redis/script.ts';
 
-/** What a master said when the record was stamped. */
-export interface Stamp {
+/** How a master's replicas are doing. */
+export interface Replication {
   /** Names one run of one server. */
   run: string;
+  /** How many are keeping up, and the most that have in the last day. */
+  following: number;
+  had: number;
+  /** How many are not keeping up, but are still waited for. */
+  late: number;
+}
+
+/** What a master said when the record was stamped. */
+export interface Stamp extends Replication {
   /** Grows with each change of master that may have lost writes. */
   doubtMs: number;
   /** How far the stream to the replicas had got. */
@@ -17,17 +27,27 @@ export interface Stamp {
   hasReplicas: boolean;
   /** The replicas that must confirm a change, by address. */
   awaited?: string[];
-  /** How many replicas are keeping up, and the most that have in the last day. */
-  following: number;
-  had: number;
-  /** Those that are still to be reported. */
-  incidents?: RedisIncident[];
+  incidents?: (Pick<RedisIncident, 'id' | 'cause'> & { from: number; to: number })[];
 }
 
 const runStamp = script<{ syncsEveryWrite: boolean }, string>('stamp', 'running-work');
 
 export async function stamp(redis: Connection, recordKeys: string[], syncsEveryWrite = false): Promise<Stamp> {
   return JSON.parse(await runStamp(redis, recordKeys, { syncsEveryWrite }));
+}
+
+/** Those that are still to be reported. */
+export function incidentsIn({ incidents = [] }: Stamp): RedisIncident[] {
+  return incidents.map(({ id, cause, from, to }) => ({ id, cause, from: iso(from), to: iso(to) }));
+}
+
+export async function forgetIncident(redis: Connection, tag: HashTag, id: string): Promise<void> {
+  await redis.hdel(keys.master(tag), `incident:${id}`);
+}
+
+export async function readReplication(redis: Connection, tag: HashTag): Promise<Replication> {
+  const [run, following, had, late] = await redis.hmget(keys.master(tag), 'run', 'following', 'had', 'late');
+  return { run: run ?? '', following: Number(following), had: Number(had), late: Number(late) };
 }
 
 export function hashTags({ shards }: Pick<Database, 'shards'>): HashTag[] {
