@@ -92,3 +92,25 @@ test('leaving the loop closes the stream', async () => {
   for await (const _status of salvo.app('news').follow('x')) break;
   await expect.poll(() => isClosed).toBe(true);
 });
+
+const unconfirmed = (headers = {}) => answer(503, '{"code":"unconfirmed","detail":"Repeat it."}', headers);
+
+test('a change that is not yet safe is repeated past the limit of retries, and through a failover', async () => {
+  const states = [];
+  const erased = (count) => ({ 'salvo-erased-devices': count });
+  const answers = [unconfirmed(erased(2)), cut, answer(204, '', erased(0))];
+  const { salvo } = await useServer(answers, { retries: 0, onRepeating: (state) => states.push(state) });
+  expect([await salvo.app('news').eraseUser('ann'), states]).toEqual([2, [true, false]]);
+});
+
+test('those repeats end too', async () => {
+  const { salvo } = await useServer([unconfirmed()], { repeatForMs: 50 });
+  await expect(salvo.revokeKey('id')).rejects.toMatchObject({ status: 503, code: 'unconfirmed' });
+});
+
+test('a send that was not confirmed is not repeated, and the caller is told', async () => {
+  const { salvo, seen } = await useServer([answer(202, '{"id":"a"}', { 'salvo-confirmed': 'false' })]);
+  let told = 0;
+  const status = await salvo.app('news').fire({ audience: 'all', message: {} }, { onUnconfirmed: () => told++ });
+  expect([status, told, seen.requests]).toEqual([{ id: 'a' }, 1, 1]);
+});

@@ -1,73 +1,134 @@
-import { Redis } from 'ioredis';
 import { pino } from 'pino';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { readAudit } from '../../shared/store/access/audit.ts';
+import { keys } from '../../shared/store/keys.ts';
 import { readDoubtMs } from '../../shared/store/masters/record.ts';
+import { readRedisReport } from '../../shared/store/masters/report.ts';
+import { connect } from '../../shared/store/redis/connect.ts';
+import { isOutage } from '../../shared/store/redis/faults.ts';
 import { openStore } from '../../shared/store/store.ts';
-import { startRedis } from '../support/redis.ts';
+import { until, useAddress, useReplica, useServer } from './replicas.ts';
 import { freePort } from './servers.ts';
 
-const until = (check) => vi.waitFor(check, { timeout: 20_000, interval: 20 });
-
-async function useServer(...args) {
-  const port = await freePort();
-  const server = await startRedis([
-    '--bind',
-    '127.0.0.1',
-    '--port',
-    String(port),
-    '--repl-diskless-sync-delay',
-    '0',
-    ...args,
-  ]);
-  const client = new Redis(server.socket).on('error', () => {});
-  onTestFinished(() => {
-    client.disconnect();
-    return server.stop();
-  });
-  return { ...server, port, client };
-}
-
-async function useReplica(master) {
-  const replica = await useServer('--replicaof', '127.0.0.1', String(master.port));
-  await until(async () => {
-    await master.client.incr('stream');
-    await master.client.wait(9, 20);
-    expect(await master.client.info()).toMatch(new RegExp(`port=${replica.port},state=online,offset=[1-9]`));
-  });
-  return replica;
-}
-
 async function useStore({ url }) {
-  const store = await openStore({ url, shards: 2, log: pino({ level: 'silent' }) });
+  const lines = [];
+  const store = await openStore({ url, shards: 2, log: pino({}, { write: (line) => lines.push(line) }) });
   onTestFinished(store.close);
-  return store;
+  return { ...store, lines };
 }
 
-test('a change waits for each of two replicas, also on a node that started after one had left', async () => {
+const actionsIn = async (store) => (await readAudit(store, null, { limit: 10 })).entries.map(({ action }) => action);
+
+/** Makes each silent replica seem to have been so for a minute. */
+const PASS_A_MINUTE = `
+  for _, key in ipairs(redis.call('KEYS', '*:master')) do
+    local replicas = cjson.decode(redis.call('HGET', key, 'replicas'))
+    if replicas[ARGV[1]] then replicas[ARGV[1]].silentSince = (redis.call('TIME')[1] - 61) * 1000 end
+    redis.call('HSET', key, 'replicas', cjson.encode(replicas))
+  end`;
+
+test('a change waits for each replica by name, on a fresh node too, until one has been silent for a minute', async () => {
   const master = await useServer();
   const [one, other] = await Promise.all([useReplica(master), useReplica(master)]);
   const store = await useStore(master);
-  const confirm = store.beginChange();
-  await store.redis.set('written', 'yes');
-  expect(await confirm()).toBe(true);
-  expect(await Promise.all([one, other].map(({ client }) => client.get('written')))).toEqual(['yes', 'yes']);
+  await until(async () => expect(await store.beginChange()()).toBe(true));
 
   await other.kill();
+  await useReplica(master);
   const fresh = await useStore(master);
   expect(await Promise.all([store.beginChange()(), fresh.beginChange()([1])])).toEqual([false, false]);
+  expect(fresh.lines.join()).toContain('No change is confirmed until');
+
+  await master.client.eval(PASS_A_MINUTE, 0, `127.0.0.1:${other.port}`);
+  await store.redis.set('written', 'yes');
+  await until(async () => expect(await store.beginChange()()).toBe(true));
+  expect(await one.client.get('written')).toBe('yes');
   expect(await readDoubtMs(store)).toBe(0);
 });
 
-test.each([
-  ['always', false],
-  ['everysec', true],
-])('with appendfsync %s, a restart leaves time in doubt: %s', async (appendfsync, isInDoubt) => {
-  const server = await useServer('--appendfsync', appendfsync);
+test('a first replica is waited for, and is no failover although the master takes a new id', async () => {
+  const master = await useServer();
+  const store = await useStore(master);
+  const replica = await useReplica(master);
+  await until(async () => expect((await readRedisReport(store)).masters[0].replicas).toBe(1));
+  await replica.kill();
+  expect(await store.beginChange()()).toBe(false);
+  expect([await readDoubtMs(store), await actionsIn(store)]).toEqual([0, []]);
+});
+
+test('a write to the old master is not confirmed by the new one, and two nodes audit the failover once', async () => {
+  const master = await useServer();
+  const replica = await useReplica(master);
+  const address = await useAddress(master);
+  const stores = [await useStore(address), await useStore(address)];
+  const [store] = stores;
+  await until(async () => expect(await replica.client.hget(keys.master(1), 'had')).toBe('1'));
+
+  await replica.client.replicaof('NO', 'ONE');
+  address.target = replica;
+  const [before, after] = [store.beginChange(), store.beginChange()];
+  await store.redis.set('lost', 1);
+  const lostAt = Date.now();
+  expect(await before()).toBe(false);
+  address.cut();
+  await until(() => store.redis.ping());
+  expect([await after(), await store.beginChange()()]).toEqual([false, true]);
+
+  await until(async () => {
+    for (const { lines } of stores) expect(lines.filter((line) => line.includes('Redis failed over'))).toHaveLength(1);
+    for (const tag of ['control', 0, 1])
+      expect(String(await replica.client.hkeys(keys.master(tag)))).not.toContain('incident');
+  });
+  expect(await actionsIn(store)).toEqual(['redis.failover']);
+  const { masters, incidents } = await readRedisReport(store);
+  expect(masters).toEqual([{ holds: ['control', 0, 1], replicas: 0, missingReplicas: 1, isWaiting: false }]);
+  expect(incidents.map(({ from, to }) => Date.parse(from) <= lostAt && lostAt <= Date.parse(to))).toEqual([true]);
+});
+
+test('a restart that may have lost writes is reported as a restart', async () => {
+  const server = await useServer('--appendfsync', 'everysec');
   const store = await useStore(server);
   const confirm = store.beginChange();
   await server.restart();
-  await until(() => store.redis.ping());
-  expect(await confirm()).toBe(!isInDoubt);
-  expect((await readDoubtMs(store)) > 0).toBe(isInDoubt);
-  expect(await store.beginChange()()).toBe(true);
+  await until(async () => expect(await actionsIn(store)).toEqual(['redis.restart']));
+  expect([await confirm(), await store.beginChange()()]).toEqual([false, true]);
+  expect(await readDoubtMs(store)).toBeGreaterThan(0);
+});
+
+test('a Redis that syncs every write pays nothing, and its restart leaves no doubt', async () => {
+  const server = await useServer('--appendfsync', 'always');
+  const store = await useStore(server);
+  const [confirm, record] = [store.beginChange(), await store.redis.hget(keys.master(0), 'run')];
+  await server.restart();
+  await until(async () => expect(await store.redis.hget(keys.master(0), 'run')).not.toBe(record));
+  expect([await confirm(), await readDoubtMs(store), await actionsIn(store)]).toEqual([true, 0, []]);
+  expect(String(await server.client.client('LIST')).match(/name=salvo/g)).toHaveLength(1);
+  expect(await server.client.info('commandstats')).not.toContain('cmdstat_wait');
+});
+
+test("a cluster's client does not resend a command whose reply was lost", async () => {
+  const { client, port } = await useServer('--cluster-enabled', 'yes', '--cluster-port', String(await freePort()));
+  await client.config('SET', 'cluster-announce-ip', '127.0.0.1');
+  await client.cluster('ADDSLOTSRANGE', 0, 16_383);
+  await until(async () => expect(await client.cluster('INFO')).toContain('cluster_state:ok'));
+  const redis = await connect(`redis+cluster://127.0.0.1:${port}`, () => {});
+  onTestFinished(() => redis.disconnect());
+
+  for (const [key, increase] of [
+    ['alone', () => redis.incr('alone')],
+    ['piped', async () => Promise.reject((await redis.pipeline().incr('piped').exec())[0][0])],
+  ]) {
+    await until(() => redis.get(key));
+    const [node] = redis.nodes('master');
+    node.stream.write('CLIENT REPLY OFF\r\n');
+    const outcome = increase().catch((error) => error);
+    await until(async () => expect(await client.get(key)).toBe('1'));
+    node.stream.destroy();
+    const error = await outcome;
+    expect([error?.message, isOutage(error), await client.get(key)]).toEqual([
+      expect.stringContaining('before Redis answered'),
+      true,
+      '1',
+    ]);
+  }
 });
