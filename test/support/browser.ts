@@ -3,7 +3,28 @@ import { type Browser, type BrowserContextOptions, chromium, type Page } from 'p
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
 import { CHROMIUM, findOnPath } from '../../scripts/system-packages.js';
 
+const FEATURES_OFF = [
+  // Each new profile would load the address bar's pop-ups as pages, which costs more than most tests do.
+  'WebUIOmniboxPopup',
+  'WebUIOmniboxAimPopup',
+  'SpareRendererForSitePerProcess',
+  // This list replaces Playwright's. These of its entries keep the browser quiet, and its pages and dialogs steerable.
+  'AimEnabled',
+  'AvoidCorsURLLoaderRestartOnRedirect',
+  'AvoidUnnecessaryBeforeUnloadCheckSync',
+  'DestroyProfileOnBrowserClose',
+  'HttpsFirstBalancedModeAutoEnable',
+  'HttpsUpgrades',
+  'LensOverlay',
+  'MediaRouter',
+  'NetworkTimeServiceQuerying',
+  'OptimizationHints',
+  'PaintHolding',
+  'PreconnectToSearch',
+];
+
 const FLAGS = [
+  `--disable-features=${FEATURES_OFF}`,
   '--disable-gpu',
   '--disable-quic',
   '--no-first-run',
