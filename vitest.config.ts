@@ -16,7 +16,7 @@ const common = {
   setupFiles: ['undici'],
   testTimeout: 60_000,
   hookTimeout: 60_000,
-  expect: { poll: { timeout: 30_000, interval: 20 } },
+  expect: { poll: { timeout: 30_000, interval: 50 } },
 };
 
 export default defineConfig({

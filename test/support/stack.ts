@@ -20,6 +20,9 @@ export { phones, tokenFor } from './tokens.ts';
 
 export const ADMIN_KEY = 'test-admin-key-0123456789abcdef';
 
+/** Polls slow down while the clock is left alone, since asking often costs more than the work that is waited for. */
+const [FIRST_PAUSE_MS, LONGEST_PAUSE_MS] = [10, 100];
+
 /** When the next job is due, or nothing while a worker holds one. */
 const NEXT_DUE_WHEN_IDLE = `
   if #redis.call('KEYS', '*-leases') > 0 then return nil end
@@ -102,11 +105,13 @@ export async function startStack(options: StackOptions = {}) {
   /** Polls, checking each time that the counts add up, until the status passes the test. */
   async function until(id: string, passes: (status: Status) => unknown, app = 'news'): Promise<Status> {
     const deadline = Date.now() + 45_000;
-    for (;;) {
+    for (let pauseMs = FIRST_PAUSE_MS; ; ) {
+      const shiftBefore = shiftMs;
       const latest = await status(id, app);
       if (await passes(latest)) return latest;
       if (Date.now() > deadline) throw new Error(`Gave up waiting at ${JSON.stringify(latest)}\n${logLines.join('')}`);
-      await new Promise((resolve) => setTimeout(resolve, 15));
+      pauseMs = shiftMs === shiftBefore ? Math.min(pauseMs * 1.25, LONGEST_PAUSE_MS) : FIRST_PAUSE_MS;
+      await new Promise((resolve) => setTimeout(resolve, pauseMs));
     }
   }
 
