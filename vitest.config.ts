@@ -7,6 +7,14 @@ const CHANGES_PROCESS = /\bvi\.|\buseProxy\b|\/(lean-bind|young-tables)\.ts/;
 
 const ALL = 'test/**/*.test.ts';
 
+/** Left to `npm run test:long`: they run several servers through faults, or install the package. */
+const LONG = [
+  'test/chaos/**/*.test.ts',
+  'test/deploy/backup.test.ts',
+  'test/package/tarball.test.ts',
+  'test/redis/{faults,topologies,upgrade}.test.ts',
+];
+
 const isolated = readdirSync('test', { recursive: true, encoding: 'utf8' })
   .map((name) => join('test', name))
   .filter((file) => file.endsWith('.test.ts') && CHANGES_PROCESS.test(readFileSync(file, 'utf8')));
@@ -22,12 +30,13 @@ const common = {
 export default defineConfig({
   test: {
     globalSetup: ['test/support/global-setup.ts'],
-    // One more than CI's cores, since many tests wait for a timer or a provider.
-    maxWorkers: 3,
+    // Twice CI's cores, since tests spend half their time waiting for a timer or a provider.
+    maxWorkers: 4,
     projects: [
-      { test: { ...common, name: 'isolated', include: isolated } },
+      { test: { ...common, name: 'isolated', include: isolated, exclude: LONG } },
       // Loading Salvo costs more than most files' tests do, so each worker does it once.
-      { test: { ...common, name: 'shared', include: [ALL], exclude: isolated, isolate: false } },
+      { test: { ...common, name: 'shared', include: [ALL], exclude: [...isolated, ...LONG], isolate: false } },
+      { test: { ...common, name: 'long', include: LONG } },
     ],
   },
 });
