@@ -9,10 +9,10 @@ import { deliveryAt, sourceAt } from '../domain/schedules/occurrences.ts';
 import { isToCome, type Turn, turnAfter, turnAt } from '../domain/schedules/rhythm.ts';
 import type { Occurrence, Schedule } from '../domain/schedules/schedule.ts';
 import { lastExpiry } from '../domain/time/timing.ts';
-import { readBroadcasts, readStory, stageStory } from '../store/broadcasts/broadcasts.ts';
-import type { Transaction } from '../store/redis/transaction.ts';
+import type { StepWithLists } from '../store/audiences/new-lists.ts';
+import { readBroadcasts, readStory } from '../store/broadcasts/broadcasts.ts';
 import type { Firing } from './context.ts';
-import { readZones, storyWith } from './prepare.ts';
+import { readZones, stageProposal } from './prepare.ts';
 
 /** An occurrence that may need approval is made this early, so that it can still leave on time. */
 const REVIEW_LEAD_MS = HOUR_MS;
@@ -47,7 +47,7 @@ function remakeOf(story: Story): Origin | undefined {
 async function attempt(
   context: Firing,
   app: App,
-  step: Transaction,
+  step: StepWithLists,
   schedule: Schedule,
   occurrence: Occurrence,
 ): Promise<Occurrence> {
@@ -82,7 +82,7 @@ async function attempt(
       origin: remakeOf(story),
     };
     const own = { id, fingerprint: id, firedBy: `${updatedBy}, by the schedule ${name}`, authors };
-    stageStory(step, store, story, await storyWith(context, app, { source, story, now }, own));
+    await stageProposal(context, app, step, { source, story, now }, own);
     return { time, timezone, since, ids: [...ids, id] };
   } catch (error) {
     if (!(error instanceof SalvoError)) throw error;
@@ -108,7 +108,7 @@ async function trimmed({ store }: Firing, app: App, occurrences: Occurrence[]): 
 async function withTurn(
   context: Firing,
   app: App,
-  step: Transaction,
+  step: StepWithLists,
   schedule: Schedule,
   turn: Turn,
 ): Promise<Schedule> {
@@ -137,7 +137,7 @@ async function withTurn(
 }
 
 /** Deals with one occurrence that is due, in `step`, and gives the schedule as it is then to be stored. */
-export async function advanced(context: Firing, app: App, step: Transaction, schedule: Schedule): Promise<Schedule> {
+export async function advanced(context: Firing, app: App, step: StepWithLists, schedule: Schedule): Promise<Schedule> {
   const now = context.store.clock.now();
   const owed = schedule.occurrences.find(({ retryAt = Infinity }) => retryAt <= now);
   if (owed) {

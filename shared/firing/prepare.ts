@@ -7,9 +7,10 @@ import type { Story } from '../domain/broadcasts/story.ts';
 import { isRemake, memberOf } from '../domain/broadcasts/story.ts';
 import { firstDueAt } from '../domain/time/timing.ts';
 import { assertMessage, checkMessage } from '../providers/payloads/check.ts';
+import type { StepWithLists } from '../store/audiences/new-lists.ts';
 import { resolveSegments } from '../store/audiences/segments.ts';
-import { withUserLists } from '../store/audiences/user-lists.ts';
 import { admit } from '../store/broadcasts/approval.ts';
+import { stageStory } from '../store/broadcasts/broadcasts.ts';
 import { readPlatformTotals, readTotals } from '../store/subscribers/totals.ts';
 import { mostMatchedBy } from './bounds.ts';
 import type { Firing } from './context.ts';
@@ -58,21 +59,17 @@ export async function assessed<Item extends Source>(context: Firing, app: App, g
   return { ...source, platforms, leftOut, unserved, estimated, firstDueAt: firstDueAt(delivery, zones) };
 }
 
-/** Assesses a source, and stores its user ids as lists of the story `head`. */
-export async function prepared<Item extends Source>(
+/** Adds the proposal's record to `step`, and gives its story as it is then stored. */
+export async function stageProposal(
   context: Firing,
   app: App,
-  head: string,
-  given: Item,
-): Promise<Item & Outlook> {
-  return withUserLists(context.store, app.name, head, await assessed(context, app, given));
-}
-
-/** The proposal's story with its record added, as it is to be stored. */
-export async function storyWith(context: Firing, app: App, { source, story, now }: Proposal, own: Own): Promise<Story> {
+  step: StepWithLists,
+  { source, story, now }: Proposal,
+  own: Own,
+): Promise<Story> {
   const { store } = context;
   const [head] = story;
-  const [parts] = await Promise.all([prepared(context, app, head?.id ?? own.id, source), store.assertRoom()]);
+  const [parts] = await Promise.all([assessed(context, app, source), store.assertRoom()]);
   const broadcast: Broadcast = {
     ...parts,
     ...own,
@@ -88,5 +85,6 @@ export async function storyWith(context: Firing, app: App, { source, story, now 
     phase: 'scheduled',
     revision: 0,
   };
-  return admit(context.store, app, [...story, broadcast], own.id);
+  const admitted = await admit(store, app, [...story, broadcast], own.id);
+  return stageStory(step, store, story, await step.storyApart(story, admitted));
 }

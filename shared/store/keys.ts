@@ -42,6 +42,7 @@ export const keys = {
   broadcast: (app: string, id: string): string => controlKey('broadcast', app, id),
   userList: (app: string, id: string): string => controlKey('user-list', app, id),
   userLists: (app: string): string => controlKey('user-lists', app),
+  newUserLists: (app: string): string => controlKey('new-user-lists', app),
   segments: (app: string): string => controlKey('segments', app),
   history: (app: string): string => controlKey('history', app),
   upcoming: (app: string): string => controlKey('upcoming', app),

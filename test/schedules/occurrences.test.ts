@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { SalvoClient } from '../../shared/client/index.ts';
 import { advanced } from '../../shared/firing/occurrences.ts';
+import { StepWithLists } from '../../shared/store/audiences/new-lists.ts';
 import { readSchedule, stageSchedule } from '../../shared/store/broadcasts/schedules.ts';
 import { keys } from '../../shared/store/keys.ts';
-import { Transaction } from '../../shared/store/redis/transaction.ts';
 import { makeKey } from '../api/support.ts';
 import { ADMIN_KEY, tokenFor, useStack } from '../support/stack.ts';
 
@@ -300,7 +300,7 @@ test('nodes that look at once make one broadcast, and one that read before a pau
   const { store } = stack;
   /** Does a worker's work up to its write, and gives that write. */
   async function look() {
-    const [step, before] = [new Transaction(), await readSchedule(store, 'news', 'daily')];
+    const [step, before] = [new StepWithLists(stack.store), await readSchedule(store, 'news', 'daily')];
     const after = await advanced(stack, stack.config().apps.get('news'), step, before);
     return () => stageSchedule(step, before, before, after, 0).commit(store.redis, 'running-work');
   }

@@ -15,6 +15,7 @@ import { iso } from '../../../shared/domain/common/clock.ts';
 import { errorText, invalidField, SalvoError } from '../../../shared/domain/common/errors.ts';
 import { isSame } from '../../../shared/domain/common/values.ts';
 import { filtersIn } from '../../../shared/domain/schedules/schedule.ts';
+import { StepWithLists } from '../../../shared/store/audiences/new-lists.ts';
 import {
   deleteSegment,
   readSegment,
@@ -26,7 +27,6 @@ import { readUserList } from '../../../shared/store/audiences/user-lists.ts';
 import { readSchedules, stageSchedule } from '../../../shared/store/broadcasts/schedules.ts';
 import { commitOnce } from '../../../shared/store/receipts.ts';
 import { untilWritten } from '../../../shared/store/redis/retry.ts';
-import { Transaction } from '../../../shared/store/redis/transaction.ts';
 import type { Sender } from '../broadcasts/fire.ts';
 import type { Context } from '../context.ts';
 import { assertRevision } from '../revision.ts';
@@ -78,15 +78,15 @@ export async function saveSegment(
     assertRevision('segment', name, before, revision);
     const filters = new Map(segments.map((saved) => [saved.name, saved.filter])).set(name, filter);
     await assertUsable(name, filters);
-    const now = store.clock.now();
+    const [now, step] = [store.clock.now(), new StepWithLists(store)];
     const segment = {
       name,
-      filter: await storedFilter(store, app.name, name, filter),
+      filter: await storedFilter(store, step, app.name, name, filter),
       revision: (before?.revision ?? 0) + 1,
       updatedBy,
       updatedAt: iso(now),
     };
-    const step = stageSegment(new Transaction(), app.name, name, before, segment);
+    stageSegment(step, app.name, name, before, segment);
     // To change a segment is to change the audience of each schedule that uses it, which needs the same approval.
     for (const schedule of authors.length > 0 ? await readSchedules(store, app.name) : []) {
       if (!segmentsUsedBy(filtersIn(schedule.broadcast), filters).has(name)) continue;

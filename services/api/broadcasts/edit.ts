@@ -19,7 +19,7 @@ import { invalidField, SalvoError } from '../../../shared/domain/common/errors.t
 import { labelOf, type Message, narrowedTo } from '../../../shared/domain/messages/message.ts';
 import { countsOf } from '../../../shared/domain/packed/ledger.ts';
 import { changedDelivery } from '../../../shared/domain/time/delivery.ts';
-import { prepared } from '../../../shared/firing/prepare.ts';
+import { assessed } from '../../../shared/firing/prepare.ts';
 import { readLedgers } from '../../../shared/store/broadcasts/broadcasts.ts';
 import type { Context } from '../context.ts';
 import { assertRunning, type Controlled, changeStory } from './control.ts';
@@ -57,12 +57,11 @@ export async function edited(
   if (fields.every((field) => field === 'label')) return noted;
 
   const next = rewrittenBy(noted, authors);
-  const head = target.origin?.head ?? target.id;
   if (hasStarted(target)) {
     const planned = Object.keys(plans);
     if (planned.length > 0)
       throw new SalvoError('conflict', `It has started, so its ${planned.join(' and ')} can no longer change.`);
-    return { ...next, message: (await prepared(context, app, head, next)).message };
+    return { ...next, message: (await assessed(context, app, next)).message };
   }
   const { testPercent } = plans;
   if (testPercent !== undefined && story.length > 1) {
@@ -73,7 +72,7 @@ export async function edited(
     ...(plans.audience && { filter: filterOf(plans.audience) }),
     ...(testPercent !== undefined && testGroup(testPercent ?? undefined)),
   };
-  return prepared(context, app, head, { ...next, audience, delivery: changedDelivery(target.delivery, plans, now) });
+  return assessed(context, app, { ...next, audience, delivery: changedDelivery(target.delivery, plans, now) });
 }
 
 export function edit(

@@ -7,13 +7,13 @@ import type { FireRequest, SavedDraft } from '../../../shared/domain/broadcasts/
 import { memberOf } from '../../../shared/domain/broadcasts/story.ts';
 import { digest, randomId } from '../../../shared/domain/common/digest.ts';
 import { DEFAULT_TIMING } from '../../../shared/domain/time/delivery.ts';
-import { type Own, type Proposal, storyWith } from '../../../shared/firing/prepare.ts';
-import { readBroadcast, stageStory } from '../../../shared/store/broadcasts/broadcasts.ts';
+import { type Own, type Proposal, stageProposal } from '../../../shared/firing/prepare.ts';
+import { StepWithLists } from '../../../shared/store/audiences/new-lists.ts';
+import { readBroadcast } from '../../../shared/store/broadcasts/broadcasts.ts';
 import { readDraft, stageDraft } from '../../../shared/store/broadcasts/drafts.ts';
 import { commitOnce } from '../../../shared/store/receipts.ts';
 import { isOutage } from '../../../shared/store/redis/faults.ts';
 import { untilWritten } from '../../../shared/store/redis/retry.ts';
-import { Transaction } from '../../../shared/store/redis/transaction.ts';
 import type { Context } from '../context.ts';
 import { assertUnchanged, firedDraft } from '../drafts/drafts.ts';
 import { proposalOf } from './basis.ts';
@@ -47,12 +47,11 @@ export async function storeProposal(
   { saved, ...proposal }: Made,
   own: Own,
 ): Promise<Broadcast | undefined> {
-  const [{ store }, step] = [context, new Transaction()];
-  const changed = await storyWith(context, app, proposal, {
+  const [{ store }, step] = [context, new StepWithLists(context.store)];
+  const story = await stageProposal(context, app, step, proposal, {
     ...own,
     authors: joinAuthors(saved?.authors, own.authors),
   });
-  const story = stageStory(step, store, proposal.story, changed);
   if (saved) stageDraft(step, app.name, saved.id, saved, firedDraft(saved, own.id, own.firedBy, proposal.now));
   return (await commitOnce(store, step, 'new-work')) ? memberOf(story, own.id) : undefined;
 }

@@ -11,7 +11,15 @@ import {
 } from '../../../shared/domain/broadcasts/draft.ts';
 import { DAY_MS, iso } from '../../../shared/domain/common/clock.ts';
 import { SalvoError } from '../../../shared/domain/common/errors.ts';
-import { contentApart, readDraft, readDraftSummaries, writeDraft } from '../../../shared/store/broadcasts/drafts.ts';
+import { StepWithLists } from '../../../shared/store/audiences/new-lists.ts';
+import {
+  contentApart,
+  deleteDraft,
+  readDraft,
+  readDraftSummaries,
+  stageDraft,
+} from '../../../shared/store/broadcasts/drafts.ts';
+import { commitOnce } from '../../../shared/store/receipts.ts';
 import { untilWritten } from '../../../shared/store/redis/retry.ts';
 import { summaryOf } from '../access/audit.ts';
 import type { Context } from '../context.ts';
@@ -42,7 +50,7 @@ export async function listDrafts({ store }: Context, app: App): Promise<DraftSum
   const all = await readDraftSummaries(store, app.name);
   for (const { id } of all.filter(({ updatedAt }) => updatedAt < oldest)) {
     const draft = await readDraft(store, app.name, id);
-    if (draft && draft.updatedAt < oldest) await writeDraft(store, app.name, id, draft);
+    if (draft && draft.updatedAt < oldest) await deleteDraft(store, app.name, draft);
   }
   return all.filter(({ updatedAt, firedAs }) => updatedAt >= oldest && !firedAs);
 }
@@ -62,6 +70,7 @@ export function saveDraft(
     if (!before && (await listDrafts(context, app)).length >= MAX_DRAFTS) {
       throw new SalvoError('conflict', `An app has at most ${MAX_DRAFTS} drafts. Discard some.`);
     }
+    const step = new StepWithLists(store);
     const after: SavedDraft = {
       id,
       revision: revision + 1,
@@ -71,9 +80,9 @@ export function saveDraft(
       updatedBy: firedBy,
       updatedAt: iso(store.clock.now()),
       saveKey: idempotencyKey,
-      broadcast: await contentApart(store, app.name, id, broadcast),
+      broadcast: await contentApart(step, app.name, id, broadcast),
     };
-    return (await writeDraft(store, app.name, id, before, after)) && after;
+    return (await commitOnce(store, stageDraft(step, app.name, id, before, after), 'new-work')) && after;
   });
 }
 
@@ -96,6 +105,6 @@ export async function discardDraft({ store }: Context, app: App, id: string, rev
     const draft = await readDraft(store, app.name, id);
     if (!draft) return true;
     if (revision !== undefined) assertUnchanged(draft, revision);
-    return writeDraft(store, app.name, id, draft);
+    return deleteDraft(store, app.name, draft);
   });
 }

@@ -1,6 +1,7 @@
 // Personal pushes skip the scan and go straight into the tubes.
 
 import { type App, platformsOf } from '../../../shared/config/config.ts';
+import { thresholdFor } from '../../../shared/domain/broadcasts/approval.ts';
 import type { PushesRequest } from '../../../shared/domain/broadcasts/requests.ts';
 import { DAY_MS, HOUR_MS } from '../../../shared/domain/common/clock.ts';
 import { digest, randomId } from '../../../shared/domain/common/digest.ts';
@@ -17,6 +18,7 @@ import {
   type PersonalPush,
   type PushRequest,
   type Recipient,
+  readClaim,
   readRequest,
   stageRequest,
 } from '../../../shared/store/personal/pushes.ts';
@@ -67,19 +69,7 @@ export async function sendPushes(
     await assertMessage(message, platforms, `pushes.${position}.message`, alsoThrough);
   }
   await store.assertRoom();
-  const claim = idempotencyKey ? { id: randomId(), fingerprint: fingerprintOf(request) } : undefined;
-  const [devices, earlier] = await Promise.all([
-    Promise.all(pushes.map((target) => find(store, app.name, target))),
-    claim && claimKey(store, digest('pushes', app.name, idempotencyKey as string), claim, IDEMPOTENCY_MS),
-  ]);
-  if (earlier && earlier.fingerprint !== claim?.fingerprint) throw KEY_REUSED;
-  const stored = earlier && (await readRequest(store, app.name, earlier.id));
-  if (stored) {
-    await enqueue(store, app.name, [stored]);
-    return receiptOf(stored, pushes);
-  }
-
-  const id = (earlier ?? claim)?.id ?? randomId();
+  const devices = await Promise.all(pushes.map((target) => find(store, app.name, target)));
   const recipients = devices.flatMap((found, position) =>
     found
       .filter(
@@ -88,6 +78,20 @@ export async function sendPushes(
       )
       .map(({ location }): Recipient => [location.platform, location.shard, location.id, position]),
   );
+  const key = idempotencyKey && digest('pushes', app.name, idempotencyKey);
+  const claim = key ? { id: randomId(), fingerprint: fingerprintOf(request) } : undefined;
+  // A request that is about to be refused must not use up its key, but it may repeat one that was accepted.
+  const isRefused = recipients.length > thresholdFor(app.approval, authors);
+  const earlier =
+    key && claim && (await (isRefused ? readClaim(store, key) : claimKey(store, key, claim, IDEMPOTENCY_MS)));
+  if (earlier && earlier.fingerprint !== claim?.fingerprint) throw KEY_REUSED;
+  const stored = earlier && (await readRequest(store, app.name, earlier.id));
+  if (stored) {
+    await enqueue(store, app.name, [stored]);
+    return receiptOf(stored, pushes);
+  }
+
+  const id = (earlier || claim)?.id ?? randomId();
   assertBelowThreshold(app, authors, recipients.length);
   const createdAt = store.clock.now();
   const expiresAt = lastExpiry({ startsAt: createdAt, ttlSeconds, quietHours });

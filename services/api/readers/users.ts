@@ -69,10 +69,8 @@ export async function eraseUser(context: Context, app: App, userId: string): Pro
   // The pushes go first: once the devices are gone, a repeat could not find those that were sent to their tokens.
   const owned = (await findOwned(store, app.name, userKey(userId))).map(({ location }) => location);
   await erasePushes(store, app.name, userId, owned);
-  const [devices] = await Promise.all([
-    deleteUser(store, app.name, userId),
-    eraseFromUserLists(store, app.name, userId),
-  ]);
+  const devices = await deleteUser(store, app.name, userId);
+  await eraseFromUserLists(store, app.name, userId);
   await eraseFromEvents(store, app.name, userId);
   return { ...found, devices };
 }

@@ -4,6 +4,7 @@ import type { App } from '../../../shared/config/config.ts';
 import { filterOf } from '../../../shared/domain/audiences/audience.ts';
 import { assertLasting } from '../../../shared/domain/audiences/segment.ts';
 import { everyone } from '../../../shared/domain/audiences/selection.ts';
+import type { Source } from '../../../shared/domain/broadcasts/decision.ts';
 import { invalidField, SalvoError } from '../../../shared/domain/common/errors.ts';
 import { isSame } from '../../../shared/domain/common/values.ts';
 import {
@@ -16,7 +17,7 @@ import {
 } from '../../../shared/domain/schedules/schedule.ts';
 import { deliveryOf } from '../../../shared/domain/time/delivery.ts';
 import { assessed } from '../../../shared/firing/prepare.ts';
-import { withUserLists } from '../../../shared/store/audiences/user-lists.ts';
+import { StepWithLists } from '../../../shared/store/audiences/new-lists.ts';
 import {
   countSchedules,
   listOwnerOf,
@@ -25,7 +26,6 @@ import {
 } from '../../../shared/store/broadcasts/schedules.ts';
 import { commitOnce } from '../../../shared/store/receipts.ts';
 import { untilWritten } from '../../../shared/store/redis/retry.ts';
-import { Transaction } from '../../../shared/store/redis/transaction.ts';
 import type { Sender } from '../broadcasts/fire.ts';
 import type { Context } from '../context.ts';
 import { assertRevision } from '../revision.ts';
@@ -42,6 +42,18 @@ export function required(app: App, name: string, schedule: Schedule | undefined)
   return schedule;
 }
 
+function partsOf(name: string, { audience, message }: Recurring): Pick<Source, 'audience' | 'message'> {
+  return { audience: { ...everyone(listOwnerOf(name)), filter: filterOf(audience) }, message };
+}
+
+/** The schedule's broadcast as it is stored, with its user ids in lists, where erasing a user reaches them. */
+async function apart(step: StepWithLists, { app, name, broadcast }: Schedule): Promise<Recurring> {
+  const { audience, message } = await step.sourceApart(app, listOwnerOf(name), partsOf(name, broadcast));
+  const stored = { ...broadcast, message, audience: broadcast.audience === 'all' ? ('all' as const) : audience.filter };
+  if (Buffer.byteLength(JSON.stringify(stored)) <= MAX_SCHEDULE_BYTES) return stored;
+  throw invalidField('broadcast', `at most ${MAX_SCHEDULE_BYTES / 1024} KiB, apart from its user ids`);
+}
+
 /** Applies `change` to the schedule as it is now, again if it or one of its occurrences changes first. */
 function changeSchedule<Result extends Schedule | undefined>(
   context: Context,
@@ -54,9 +66,9 @@ function changeSchedule<Result extends Schedule | undefined>(
     const [before, now] = [await readSchedule(store, app.name, name), store.clock.now()];
     const next = await change(before, now);
     if (next === before) return { schedule: next, isChanged: false };
-    const step = new Transaction();
+    const step = new StepWithLists(store);
     const occurrences = before ? await followChange(context, app, step, before, next) : [];
-    const schedule = next && { ...next, occurrences };
+    const schedule = next && { ...next, broadcast: await apart(step, next), occurrences };
     const isOn = schedule?.paused === false;
     stageSchedule(step, { app: app.name, name }, before, schedule, isOn ? now : undefined);
     return (await commitOnce(store, step, isOn ? 'new-work' : 'running-work')) && { schedule, isChanged: true };
@@ -70,36 +82,21 @@ function revised(before: Schedule, fields: Partial<Schedule>, now: number): Sche
   return goesOn ? next : { ...next, since: now, doneUntil: now };
 }
 
-/** Refuses what could not be fired now, and stores the user ids apart, where erasing a user reaches them. */
-async function checked(context: Context, app: App, name: string, broadcast: Recurring): Promise<Recurring> {
-  const { store } = context;
-  filtersIn(broadcast).forEach(assertLasting);
-  const owner = listOwnerOf(name);
-  const audience = { ...everyone(owner), filter: filterOf(broadcast.audience) };
-  const source = { audience, message: broadcast.message, delivery: deliveryOf(broadcast, store.clock.now()) };
-  await assessed(context, app, source);
-  const apart = await withUserLists(store, app.name, owner, source);
-  const stored = {
-    ...broadcast,
-    message: apart.message,
-    audience: broadcast.audience === 'all' ? ('all' as const) : apart.audience.filter,
-  };
-  if (Buffer.byteLength(JSON.stringify(stored)) > MAX_SCHEDULE_BYTES) {
-    throw invalidField('broadcast', `at most ${MAX_SCHEDULE_BYTES / 1024} KiB, apart from its user ids`);
-  }
-  return stored;
-}
-
 export async function saveSchedule(
   context: Context,
   app: App,
   name: string,
-  { cron, timezone, revision, ...request }: ScheduleRequest,
+  { cron, timezone, revision, broadcast, paused }: ScheduleRequest,
   { firedBy: updatedBy, authors }: Sender,
 ): Promise<Changed> {
-  const broadcast = await checked(context, app, name, request.broadcast);
+  filtersIn(broadcast).forEach(assertLasting);
+  // Refuses what could not be fired now.
+  await assessed(context, app, {
+    ...partsOf(name, broadcast),
+    delivery: deliveryOf(broadcast, context.store.clock.now()),
+  });
   return changeSchedule(context, app, name, async (before, now): Promise<Schedule> => {
-    const fields = { cron, timezone, broadcast, paused: request.paused ?? before?.paused ?? false };
+    const fields = { cron, timezone, broadcast, paused: paused ?? before?.paused ?? false };
     if (before && isSame(before, { ...before, ...fields })) return before;
     assertRevision('schedule', name, before, revision);
     const signed = { ...fields, updatedBy, ...authorshipAfterSave(before, broadcast.message, authors) };

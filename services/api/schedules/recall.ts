@@ -10,9 +10,9 @@ import { hasSamePlans, isStillWanted } from '../../../shared/domain/schedules/oc
 import { isToCome, turnAt } from '../../../shared/domain/schedules/rhythm.ts';
 import type { Occurrence, Schedule } from '../../../shared/domain/schedules/schedule.ts';
 import { readScheduleZones } from '../../../shared/firing/occurrences.ts';
+import type { StepWithLists } from '../../../shared/store/audiences/new-lists.ts';
 import { admit } from '../../../shared/store/broadcasts/approval.ts';
 import { readBroadcasts, readLedgers, readStory, stageStory } from '../../../shared/store/broadcasts/broadcasts.ts';
-import type { Transaction } from '../../../shared/store/redis/transaction.ts';
 import { basisIn } from '../broadcasts/basis.ts';
 import { edited } from '../broadcasts/edit.ts';
 import type { Context } from '../context.ts';
@@ -25,7 +25,7 @@ function stopped(story: Story, now: number): Story {
 export async function followChange(
   context: Context,
   app: App,
-  step: Transaction,
+  step: StepWithLists,
   before: Schedule,
   next: Schedule | undefined,
 ): Promise<Occurrence[]> {
@@ -46,7 +46,8 @@ export async function followChange(
       };
       if (Object.keys(changes).length === 0) return occurrence;
       const rewritten = await edited(context, app, basisIn(context, story, head.id), changes, { firedBy, authors });
-      stageStory(step, store, story, await admit(store, app, withMember(story, rewritten), head.id));
+      const admitted = await admit(store, app, withMember(story, rewritten), head.id);
+      stageStory(step, store, story, await step.storyApart(story, admitted));
       return occurrence;
     }
     const { sent } = countsOf(totalOf(await readLedgers(store, head)));

@@ -1,8 +1,8 @@
 // Looks at the schedules that are due. Two nodes may do so at once: the slower one's step fails.
 import { MINUTE_MS } from '../../../shared/domain/common/clock.ts';
 import { advanced, dueAtOf } from '../../../shared/firing/occurrences.ts';
+import { StepWithLists } from '../../../shared/store/audiences/new-lists.ts';
 import { readDueSchedules, readSchedule, stageSchedule } from '../../../shared/store/broadcasts/schedules.ts';
-import { Transaction } from '../../../shared/store/redis/transaction.ts';
 import type { WorkerNode } from '../node/node.ts';
 
 /** The config file may change what is due: an app may come back, or begin to need approval. */
@@ -12,7 +12,7 @@ async function step(node: WorkerNode, name: { app: string; name: string }): Prom
   const { store } = node;
   for (let lookAt = 0; lookAt <= node.now() && !node.stopping; ) {
     const [before, app] = [await readSchedule(store, name.app, name.name), node.config().apps.get(name.app)];
-    const writes = new Transaction();
+    const writes = new StepWithLists(store);
     if (!before || before.paused) {
       await stageSchedule(writes, name, before, before).commit(store.redis, 'running-work');
       return;

@@ -47,19 +47,19 @@ export function filtersOf({ audience, message }: Pick<Source, 'audience' | 'mess
   return [audience.filter, ...(message.variants ?? []).flatMap(({ when }) => when ?? [])].flatMap(partsOf);
 }
 
-/** A copy in which `change` has replaced the audience's filter, at position 0, and each variant's, from 1 on. */
-export async function withFilters<Item extends Source>(
+/** A copy in which `change` has replaced the audience's filter and each variant's. */
+export async function withFilters<Item extends Pick<Source, 'audience' | 'message'>>(
   source: Item,
-  change: (filter: Filter, position: number) => Promise<Filter>,
+  change: (filter: Filter) => Promise<Filter>,
 ): Promise<Item> {
   const { audience, message } = source;
   const variants = [];
   for (const variant of message.variants ?? []) {
-    variants.push(variant.when ? { ...variant, when: await change(variant.when, variants.length + 1) } : variant);
+    variants.push(variant.when ? { ...variant, when: await change(variant.when) } : variant);
   }
   return {
     ...source,
-    audience: { ...audience, filter: await change(audience.filter, 0) },
+    audience: { ...audience, filter: await change(audience.filter) },
     message: message.variants ? { ...message, variants } : message,
   };
 }

@@ -11,7 +11,8 @@ import { keys } from '../keys.ts';
 import { commitOnce } from '../receipts.ts';
 import { untilWritten } from '../redis/retry.ts';
 import { Transaction } from '../redis/transaction.ts';
-import { assertUserList, filterApart, listsIn, replaceUserLists } from './user-lists.ts';
+import type { StepWithLists } from './new-lists.ts';
+import { assertUserList, listsIn, replaceUserLists } from './user-lists.ts';
 
 export async function readSegment(db: Database, app: string, name: string): Promise<Segment | undefined> {
   const text = await db.redis.hget(keys.segments(app), name);
@@ -44,10 +45,16 @@ export function stageSegment(
   return after ? step.add('HSET', key, name, JSON.stringify(after)) : step.add('HDEL', key, name);
 }
 
-/** A segment's filter as it is stored. Its user ids go into lists, which expire unless the segment is stored too. */
-export async function storedFilter(db: Database, app: string, name: string, given: Filter): Promise<Filter> {
+/** A segment's filter as it is stored. Its user ids go into lists of `step`. */
+export async function storedFilter(
+  db: Database,
+  step: StepWithLists,
+  app: string,
+  name: string,
+  given: Filter,
+): Promise<Filter> {
   for (const id of listsIn(given)) await assertUserList(db, app, id);
-  const filter = await filterApart(db, app, `segment-${digest(name)}`, given);
+  const filter = await step.filterApart(app, `segment-${digest(name)}`, given);
   if (Buffer.byteLength(JSON.stringify(filter)) <= MAX_SEGMENT_BYTES) return filter;
   throw invalidField('filter', `a segment may take at most ${MAX_SEGMENT_BYTES / 1024} KiB, apart from its user ids`);
 }

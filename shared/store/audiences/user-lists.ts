@@ -1,16 +1,18 @@
 // The user ids of a filter are stored apart from the broadcast, so that only a scan reads them.
 // A list has one owner, a story, a segment or a schedule: its id starts with the owner's, and it is deleted with that.
-import { type Filter, partsOf, withChildren } from '../../domain/audiences/audience.ts';
+import { type Filter, partsOf } from '../../domain/audiences/audience.ts';
 import type { Broadcast } from '../../domain/broadcasts/broadcast.ts';
-import { filtersOf, type Source, withFilters } from '../../domain/broadcasts/decision.ts';
-import { HOUR_MS } from '../../domain/common/clock.ts';
-import { randomId } from '../../domain/common/digest.ts';
+import { filtersOf, type Source } from '../../domain/broadcasts/decision.ts';
 import { invalidField } from '../../domain/common/errors.ts';
+import { userKey } from '../../domain/readers/record.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
 import { Transaction } from '../redis/transaction.ts';
+import { userRecordSlot } from '../subscribers/attributes.ts';
+import { findErased } from '../subscribers/erased.ts';
+import { readSlots } from '../subscribers/indexes.ts';
 
-const IDS_PER_CALL = 4000;
+export const IDS_PER_CALL = 4000;
 const LISTS_PER_CALL = 500;
 
 export const listsIn = (filter: Filter): string[] => partsOf(filter).flatMap(({ userList }) => userList?.id ?? []);
@@ -39,45 +41,23 @@ export async function assertUserList(db: Database, app: string, id: string): Pro
   throw invalidField('userList', `app ${app} has no such list; it went with its broadcast or segment, so give userIds`);
 }
 
-/** Stores the user ids of a filter, at any depth, as lists of the owner `head`. Another owner's lists are copied. */
-export async function filterApart(
-  db: Database,
-  app: string,
-  head: string,
-  whole: Filter,
-  name: () => string = randomId,
-): Promise<Filter> {
-  const filter = await withChildren(whole, (child) => filterApart(db, app, head, child));
-  const { userIds: given, userList, ...rest } = filter;
-  if (!given && (!userList || userList.id.startsWith(`${head}.`))) return filter;
-  const listed = userList && (await readUserList(db, app, userList.id));
-  // A list that was deleted meanwhile reads as empty, and under `not` that would be everyone.
-  if (userList) await assertUserList(db, app, userList.id);
-  const userIds = [...new Set(given?.filter((userId) => listed?.has(userId) ?? true) ?? listed)];
-  const id = `${head}.${name()}`;
+/** Those of `userIds` who were erased and are not back. In an app that has erased nobody, it reads one key. */
+export async function erasedAmong(db: Database, app: string, userIds: string[]): Promise<string[]> {
+  if (!(await db.redis.exists(keys.hasErasures(app)))) return [];
+  const erased: string[] = [];
   for (let start = 0; start < userIds.length; start += IDS_PER_CALL) {
-    // It expires unless its owner is stored too.
-    await new Transaction()
-      .add('SADD', keys.userList(app, id), ...userIds.slice(start, start + IDS_PER_CALL))
-      .add('PEXPIRE', keys.userList(app, id), HOUR_MS)
-      .commit(db.redis, 'new-work');
+    const some = userIds.slice(start, start + IDS_PER_CALL);
+    const slots = some.map((userId) => userRecordSlot(db, app, userKey(userId)));
+    erased.push(...(await findErased(db, app, some, await readSlots(db, slots))));
   }
-  return { ...rest, userList: { id, count: userIds.length } };
-}
-
-/** Stores the user ids of a source as lists of the story `head`, and gives the source that names those lists. */
-export function withUserLists<Item extends Source>(
-  db: Database,
-  app: string,
-  head: string,
-  source: Item,
-  nameAt: (position: number) => string = randomId,
-): Promise<Item> {
-  return withFilters(source, (filter, position) => filterApart(db, app, head, filter, () => nameAt(position)));
+  return erased;
 }
 
 function keepUserList(step: Transaction, app: string, id: string): void {
-  step.add('PERSIST', keys.userList(app, id)).add('ZADD', keys.userLists(app), 0, id);
+  step
+    .add('PERSIST', keys.userList(app, id))
+    .add('ZADD', keys.userLists(app), 0, id)
+    .add('HDEL', keys.newUserLists(app), id);
 }
 
 function deleteUserList(step: Transaction, app: string, id: string): void {
@@ -100,14 +80,22 @@ export async function deleteUserLists(db: Database, step: Transaction, { app, id
   }
 }
 
-/** Removes a user id from the lists of all an app's broadcasts and segments, and says how many had it. */
+/**
+ * Removes a user id from all an app's lists, and says how many had it. Call it once the erasure is on record, which
+ * keeps the id out of later lists.
+ */
 export async function eraseFromUserLists(db: Database, app: string, userId: string): Promise<number> {
   let erased = 0;
-  for (let from = '-'; ; ) {
-    const ids = await db.redis.zrangebylex(keys.userLists(app), from, '+', 'LIMIT', 0, LISTS_PER_CALL);
+  async function eraseFrom(ids: string[]): Promise<void> {
     const step = new Transaction();
     for (const id of ids) step.add('SREM', keys.userList(app, id), userId);
     for (const removed of await step.replies<number>(db.redis, 'running-work')) erased += removed;
+  }
+  // These come first, since a list moves from here to the others.
+  await eraseFrom(await db.redis.hkeys(keys.newUserLists(app)));
+  for (let from = '-'; ; ) {
+    const ids = await db.redis.zrangebylex(keys.userLists(app), from, '+', 'LIMIT', 0, LISTS_PER_CALL);
+    await eraseFrom(ids);
     if (ids.length < LISTS_PER_CALL) return erased;
     from = `(${ids.at(-1)}`;
   }

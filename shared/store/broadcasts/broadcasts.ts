@@ -8,6 +8,7 @@ import { SalvoError } from '../../domain/common/errors.ts';
 import type { Platform } from '../../domain/common/fields.ts';
 import type { Message } from '../../domain/messages/message.ts';
 import { type Ledger, sumLedgers } from '../../domain/packed/ledger.ts';
+import { StepWithLists } from '../audiences/new-lists.ts';
 import { deleteUserLists, keepUserLists } from '../audiences/user-lists.ts';
 import type { Database } from '../database.ts';
 import { keys, type Lane } from '../keys.ts';
@@ -136,8 +137,8 @@ export async function writeStory(
   changed: Story,
   coordinating?: string,
 ): Promise<Story | undefined> {
-  const step = new Transaction();
-  const story = stageStory(step, db, before, changed, coordinating);
+  const step = new StepWithLists(db);
+  const story = stageStory(step, db, before, await step.storyApart(before, changed), coordinating);
   const access = story.length > before.length ? 'new-work' : 'running-work';
   return (await commitOnce(db, step, access)) ? story : undefined;
 }

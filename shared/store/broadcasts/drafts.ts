@@ -9,7 +9,8 @@ import {
 } from '../../domain/broadcasts/draft.ts';
 import { digest } from '../../domain/common/digest.ts';
 import { invalidField } from '../../domain/common/errors.ts';
-import { filterApart, replaceUserLists } from '../audiences/user-lists.ts';
+import type { StepWithLists } from '../audiences/new-lists.ts';
+import { replaceUserLists } from '../audiences/user-lists.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
 import { commitOnce } from '../receipts.ts';
@@ -35,9 +36,14 @@ export async function readDraftSummaries(db: Database, app: string): Promise<Dra
   return summaries.sort((first, second) => second.updatedAt.localeCompare(first.updatedAt));
 }
 
-/** Stores the user ids of a draft's content as its own lists, and gives the content that names those. */
-export async function contentApart(db: Database, app: string, id: string, whole: DraftContent): Promise<DraftContent> {
-  const apart = (filter: Filter): Promise<Filter> => filterApart(db, app, `draft-${digest(id)}`, filter);
+/** A draft's content as it is stored. Its user ids go into lists of `step`. */
+export async function contentApart(
+  step: StepWithLists,
+  app: string,
+  id: string,
+  whole: DraftContent,
+): Promise<DraftContent> {
+  const apart = (filter: Filter): Promise<Filter> => step.filterApart(app, `draft-${digest(id)}`, filter);
   const { audience, message } = whole;
   const variants =
     message?.variants &&
@@ -69,13 +75,7 @@ export function stageDraft(
     .add('SET', keys.draft(app, id), JSON.stringify(after.broadcast));
 }
 
-/** False if it has changed since `before` was read. */
-export function writeDraft(
-  db: Database,
-  app: string,
-  id: string,
-  before?: SavedDraft,
-  after?: SavedDraft,
-): Promise<boolean> {
-  return commitOnce(db, stageDraft(new Transaction(), app, id, before, after), after ? 'new-work' : 'running-work');
+/** False if it has changed since it was read. */
+export function deleteDraft(db: Database, app: string, draft: SavedDraft): Promise<boolean> {
+  return commitOnce(db, stageDraft(new Transaction(), app, draft.id, draft), 'running-work');
 }

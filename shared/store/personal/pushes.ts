@@ -83,23 +83,29 @@ export function indexesOf({ recipients, shards }: PushRequest, location: Locatio
   );
 }
 
-/** Ties an idempotency key to a request for `keepMs`. Gives the request and body that it is tied to already, if any. */
+/** The request that an idempotency key is tied to, and a digest of its body. */
+interface Claim {
+  id: string;
+  fingerprint: string;
+}
+
+function unpackClaim(text: string | null): Claim | undefined {
+  const [fingerprint, id] = text?.split(' ') ?? [];
+  return fingerprint && id ? { fingerprint, id } : undefined;
+}
+
+export async function readClaim(db: Database, key: string): Promise<Claim | undefined> {
+  return unpackClaim(await db.redis.get(keys.pushRequest(key)));
+}
+
+/** Ties an idempotency key to a request for `keepMs`. Gives what it is tied to already, if anything. */
 export async function claimKey(
   db: Database,
   key: string,
-  claim: { id: string; fingerprint: string },
+  { fingerprint, id }: Claim,
   keepMs: number,
-): Promise<typeof claim | undefined> {
-  const earlier = await db.redis.set(
-    keys.pushRequest(key),
-    `${claim.fingerprint} ${claim.id}`,
-    'PX',
-    keepMs,
-    'NX',
-    'GET',
-  );
-  const [fingerprint, id] = earlier?.split(' ') ?? [];
-  return fingerprint && id ? { fingerprint, id } : undefined;
+): Promise<Claim | undefined> {
+  return unpackClaim(await db.redis.set(keys.pushRequest(key), `${fingerprint} ${id}`, 'PX', keepMs, 'NX', 'GET'));
 }
 
 /** Puts the requests' pushes into their lanes. A request's log is its receipt, so a repeat fills only what was missed. */

@@ -7,12 +7,11 @@ import { settled } from '../../../domain/broadcasts/story.ts';
 import { SECOND_MS } from '../../../domain/common/clock.ts';
 import { DEFAULT_VARIANT } from '../../../domain/messages/message.ts';
 import type { Delivery } from '../../../domain/time/timing.ts';
-import { withUserLists } from '../../audiences/user-lists.ts';
+import { StepWithLists } from '../../audiences/new-lists.ts';
 import { stageBroadcast } from '../../broadcasts/broadcasts.ts';
 import { removeFromHistory } from '../../broadcasts/history.ts';
 import type { Database } from '../../database.ts';
 import { keys } from '../../keys.ts';
-import { Transaction } from '../../redis/transaction.ts';
 import type { MigrationStep } from '../step.ts';
 
 type Kept =
@@ -109,10 +108,11 @@ export const stories: MigrationStep = {
         const first = await readOld(db, key);
         if (!first) continue;
         const all = await readLinked(db, first);
-        const step = new Transaction();
+        // After a cut, the lists get the same names again.
+        const step = new StepWithLists(db, String);
         for (const broadcast of settled(all.map((old) => converted(old, all, db.startedAt)))) {
           const { app, id, origin } = broadcast;
-          const stored = await withUserLists(db, app, origin?.head ?? id, broadcast, (position) => `${id}-${position}`);
+          const stored = await step.sourceApart(app, origin?.head ?? id, broadcast);
           stageBroadcast(removeFromHistory(step, stored), undefined, stored);
           step.add('HDEL', keys.broadcast(app, id), 'request', 'message');
         }

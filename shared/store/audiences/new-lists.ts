@@ -1,0 +1,116 @@
+// How the user ids of a filter become lists. They stay in the filter, in memory, through every check of a request, and
+// reach Redis only with the step that stores their owner. So a refused request has written none.
+import { type Filter, withChildren } from '../../domain/audiences/audience.ts';
+import { type Source, withFilters } from '../../domain/broadcasts/decision.ts';
+import type { Story } from '../../domain/broadcasts/story.ts';
+import { HOUR_MS } from '../../domain/common/clock.ts';
+import { randomId } from '../../domain/common/digest.ts';
+import type { Database } from '../database.ts';
+import { keys } from '../keys.ts';
+import type { Connection } from '../redis/connect.ts';
+import { isOutage } from '../redis/faults.ts';
+import type { Access } from '../redis/script.ts';
+import { Transaction } from '../redis/transaction.ts';
+import { assertUserList, erasedAmong, IDS_PER_CALL, readUserList } from './user-lists.ts';
+
+/** How long a list lasts whose process has died before it could store the owner. */
+const UNOWNED_MS = HOUR_MS;
+const WAITING = '1';
+
+interface NewList {
+  app: string;
+  id: string;
+  userIds: string[];
+}
+
+/**
+ * Erasure notes the user and then goes through the lists, and this writes the list and then looks for such notes. So
+ * one of the two takes out a user who is erased just now.
+ */
+async function writeList(db: Database, { app, id, userIds }: NewList): Promise<void> {
+  const [key, waiting] = [keys.userList(app, id), keys.newUserLists(app)];
+  const first = new Transaction().add('HSET', waiting, id, WAITING).add('PEXPIRE', waiting, UNOWNED_MS);
+  await first.commit(db.redis, 'new-work');
+  for (let start = 0; start < userIds.length; start += IDS_PER_CALL) {
+    const some = userIds.slice(start, start + IDS_PER_CALL);
+    await new Transaction()
+      .add('SADD', key, ...some)
+      .add('PEXPIRE', key, UNOWNED_MS)
+      .commit(db.redis, 'new-work');
+  }
+  const removal = new Transaction();
+  for (const userId of await erasedAmong(db, app, userIds)) removal.collect('SREM', key, userId);
+  await removal.commit(db.redis, 'running-work');
+}
+
+async function dropUnlessOwned({ redis }: Database, { app, id }: NewList): Promise<void> {
+  await new Transaction()
+    .expect('HGET', keys.newUserLists(app), id, WAITING)
+    .add('UNLINK', keys.userList(app, id))
+    .add('HDEL', keys.newUserLists(app), id)
+    .commit(redis, 'running-work');
+}
+
+/** A step on the control tag that stores a story, a segment, a schedule or a draft, with the lists that it names. */
+export class StepWithLists extends Transaction {
+  private readonly db: Database;
+  private readonly lists: NewList[] = [];
+  private readonly newName: (position: number) => string;
+
+  constructor(db: Database, newName: (position: number) => string = randomId) {
+    super();
+    this.db = db;
+    this.newName = newName;
+  }
+
+  /** The filter with its user ids, at any depth, as lists of `owner`, without erased users. Another's lists are copied. */
+  async filterApart(app: string, owner: string, whole: Filter): Promise<Filter> {
+    const filter = await withChildren(whole, (child) => this.filterApart(app, owner, child));
+    const { userIds: given, userList, ...rest } = filter;
+    if (!given && (!userList || userList.id.startsWith(`${owner}.`))) return filter;
+    const listed = userList && (await readUserList(this.db, app, userList.id));
+    // A list that was deleted meanwhile reads as empty, and under `not` that would be everyone.
+    if (userList) await assertUserList(this.db, app, userList.id);
+    const userIds = new Set(given?.filter((userId) => listed?.has(userId) ?? true) ?? listed);
+    for (const userId of await erasedAmong(this.db, app, [...userIds])) userIds.delete(userId);
+    const id = `${owner}.${this.newName(this.lists.length)}`;
+    this.lists.push({ app, id, userIds: [...userIds] });
+    this.expect('HGET', keys.newUserLists(app), id, WAITING);
+    return { ...rest, userList: { id, count: userIds.size } };
+  }
+
+  sourceApart<Item extends Pick<Source, 'audience' | 'message'>>(
+    app: string,
+    owner: string,
+    source: Item,
+  ): Promise<Item> {
+    return withFilters(source, (filter) => this.filterApart(app, owner, filter));
+  }
+
+  /** The same for each broadcast of `changed` that is new or edited since `before`. */
+  async storyApart(before: Story, changed: Story): Promise<Story> {
+    const story = [];
+    for (const [position, member] of changed.entries()) {
+      const isSame = member.revision === before[position]?.revision;
+      story.push(isSame ? member : await this.sourceApart(member.app, member.origin?.head ?? member.id, member));
+    }
+    return story;
+  }
+
+  /** The lists go first, in parts, since one script for 100,000 ids would hold up every broadcast. */
+  override async commit(redis: Connection, access: Exclude<Access, 'read'>): Promise<boolean> {
+    const clearUp = (): Promise<unknown> =>
+      Promise.allSettled(this.lists.map((list) => dropUnlessOwned(this.db, list)));
+    try {
+      for (const list of this.lists) await writeList(this.db, list);
+      const isWritten = await super.commit(redis, access);
+      await clearUp();
+      return isWritten;
+    } catch (error) {
+      const clearing = clearUp();
+      // Waiting for a Redis that is away would double the wait.
+      if (!isOutage(error)) await clearing;
+      throw error;
+    }
+  }
+}
