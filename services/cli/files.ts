@@ -1,11 +1,12 @@
 // How a command writes a file.
-import { createWriteStream, rmSync } from 'node:fs';
-import { rename, stat } from 'node:fs/promises';
+import { createWriteStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
 import type { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
 import { invalidField, SalvoError } from '../../shared/domain/common/errors.ts';
 import { EXPORT_FORMATS, type ExportFormat } from '../../shared/domain/readers/transfer.ts';
+import { writeNameless } from './nameless-file.ts';
 import { EXIT } from './process/exit.ts';
 
 /** The file gets its name only when it is whole. Tokens and user ids are for its owner's eyes alone. */
@@ -19,10 +20,7 @@ export async function writeWhole(
   if (existing?.isFile() && !force)
     throw new SalvoError('conflict', `${path} exists. Name another file, or add --force to replace it.`);
   // A pipe or a device must be written to, not replaced.
-  const partial = existing && !existing.isFile() ? path : `${path}.${process.pid}.partial`;
-  if (partial !== path) process.once('exit', () => rmSync(partial, { force: true }));
-  await fill(createWriteStream(partial, { mode: 0o600, flush: partial !== path }));
-  if (partial !== path) await rename(partial, path);
+  await (existing && !existing.isFile() ? fill(createWriteStream(path)) : writeNameless(path, fill));
 }
 
 /** `-` is standard output, and a name that ends in .gz is gzipped. */

@@ -48,6 +48,8 @@ test('the local Redis becomes a spread cluster, and that a local Redis again', {
     'data.restore one.salvo',
     'data.backup one.salvo',
   ]);
+  for (const text of [stdout, entries[2].summary])
+    expect(text).toMatch(/(to|until) 20\S+Z.*opt-outs.*changes of the user.*erasures/s);
   const after = new SalvoClient({ url, key }).app('news');
   expect((await after.broadcastPage()).broadcasts).toMatchObject([{ id: waiting.id }, { counts: done.counts }]);
   await after.resumeApp();

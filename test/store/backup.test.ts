@@ -1,51 +1,21 @@
-import { createWriteStream, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { Readable } from 'node:stream';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { pino } from 'pino';
-import { expect, onTestFinished, test } from 'vitest';
-import { writeArchive } from '../../shared/store/backup/archive.ts';
-import { readEverything } from '../../shared/store/backup/backup.ts';
-import { restoreBackup, surveyBackup } from '../../shared/store/backup/restore.ts';
+import { expect, test } from 'vitest';
+import { restoreBackup } from '../../shared/store/backup/restore.ts';
 import { assertSplittable } from '../../shared/store/backup/rules.ts';
+import { surveyBackup } from '../../shared/store/backup/survey.ts';
 import { keys } from '../../shared/store/keys.ts';
-import { connect } from '../../shared/store/redis/connect.ts';
 import { scanKeys } from '../../shared/store/redis/scan.ts';
 import { openStore } from '../../shared/store/store.ts';
 import { chainJob } from '../../shared/store/tubes/chains.ts';
 import { jobOf } from '../../shared/store/tubes/jobs.ts';
 import { newClaim, settle, take } from '../../shared/store/tubes/tubes.ts';
+import { backUp, useEmptyRedis, useRestored } from '../support/backup.ts';
 import { contentsOf } from '../support/contents.ts';
 import { expectEveryPushOnce, expectStoredDataWhole, FORMAT_1, useUpgradedStack } from '../support/format-1.ts';
-import { useFolder } from '../support/process.ts';
-import { startRedis } from '../support/redis.ts';
 import { phones, tokenFor, useStack } from '../support/stack.ts';
-
-/** `between` runs after each of the backup's reads. */
-async function backUp({ store }, between = async () => {}) {
-  const file = join(useFolder(), 'backup');
-  async function* interleaved() {
-    for await (const entries of readEverything(store.redis, store.clock.now())) {
-      yield entries;
-      await between();
-    }
-  }
-  await writeArchive(interleaved(), createWriteStream(file));
-  return file;
-}
-
-async function useEmptyRedis(...args: string[]) {
-  const server = await startRedis(['--appendfsync', 'no', ...args]);
-  const redis = await connect(server.url, () => {});
-  onTestFinished(() => Promise.all([redis.disconnect(), server.stop()]));
-  return { redis, url: server.url };
-}
-
-async function useRestored(file: string, shards: number, options = {}) {
-  const { redis, url } = await useEmptyRedis();
-  const restored = await restoreBackup(redis, await surveyBackup(file, shards));
-  return { ...(await useStack({ redisUrl: url, ...options })), restored };
-}
 
 const iPhones = (count, fields = () => ({}), from = 0) =>
   phones(count, (index) => ({ platform: 'ios', token: tokenFor('ios', index), ...fields(index) }), from);
@@ -73,7 +43,10 @@ test.each([
   [1, 3],
   [16, 18],
 ])('everything that 0.1.0 stored on 3 shards survives a restore that asks for %i', async (wanted, shards) => {
-  const stack = await useRestored(await backUp(await useUpgradedStack({ workers: 0 })), wanted, { at: FORMAT_1.at });
+  const stack = await useRestored(await backUp(await useUpgradedStack({ workers: 0 })), wanted, {
+    at: FORMAT_1.at,
+    wasStopped: true,
+  });
   const { half, deferred, scheduled, toUsers, winner, unstarted } = FORMAT_1.ids;
   expect(stack.store.shards).toHaveLength(shards);
   expect(stack.restored.unfinished.map(({ id }) => id)).toEqual([
@@ -90,15 +63,6 @@ test.each([
   await stack.call('POST', 'resume');
   await stack.call('POST', 'pushes', FORMAT_1.keyedPushes, { 'idempotency-key': 'order-1' });
   await expectEveryPushOnce(stack);
-});
-
-test('a restore lists the personal pushes that were waiting, so that they can be cancelled', async () => {
-  const before = await useStack({ workers: 0 });
-  await before.register(iPhones(2, () => ({ userId: 'ann' })));
-  const { id } = (await before.call('POST', 'pushes', { pushes: [{ userId: 'ann', message: { title: 'Hi' } }] })).body;
-  const stack = await useRestored(await backUp(before), 1, { workers: 0 });
-  expect(stack.restored.waitingPushes).toEqual([{ app: 'news', id, waiting: 2 }]);
-  expect((await stack.call('POST', `pushes/${id}/cancel`)).status).toBe(200);
 });
 
 test("after a split, a shard's new subscribers inherit nobody's place in the order of a collapse id", async () => {
@@ -123,12 +87,12 @@ test('on the same shards every key comes back as it was, large and unknown ones 
   await future.set('salvo:{2}:bytes', Buffer.from([0, 255, 128])).exec();
   const file = await backUp({ store });
   const { redis } = await useEmptyRedis();
-  await restoreBackup(redis, await surveyBackup(file, 3));
+  await restoreBackup(redis, await surveyBackup(file, 3), { wasStopped: true });
 
-  // Jobs get new ids, and apps are paused. An index may have listed a chunk that is empty.
+  // Jobs get new ids, apps are paused and sessions end. An index may have listed a chunk that is empty.
   const comparable = async (from) =>
     Object.entries(await contentsOf(from))
-      .filter(([key]) => !/:(jobs|ledger|\S+-due|agenda|coordinators|paused-apps|format)$/.test(key))
+      .filter(([key]) => !/:(jobs|ledger|\S+-due|agenda|coordinators|paused-apps|session:.*|format)$/.test(key))
       .sort(([one], [other]) => (one < other ? -1 : 1));
   expect(await comparable(redis)).toEqual(await comparable(store.redis));
   await expect(surveyBackup(file, 6)).rejects.toThrow('how to split salvo:');
@@ -222,7 +186,7 @@ test('a scan that was halfway, with a batch leased and one buried, goes on acros
   await settle(store, scan, { counts: { matched: 250, scanned: 250 }, puts });
   await take(store, newClaim(lane, 'send'), taker);
 
-  const stack = await useRestored(await backUp(original), 4);
+  const stack = await useRestored(await backUp(original), 4, { wasStopped: true });
   await stack.call('POST', 'resume');
   await stack.until(id, ({ counts }) => counts.sent === 270);
   await stack.call('POST', `broadcasts/${id}/kick`);

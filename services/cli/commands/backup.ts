@@ -4,6 +4,7 @@ import type { Command } from 'commander';
 import { SalvoError } from '../../../shared/domain/common/errors.ts';
 import { type Entry, writeArchive } from '../../../shared/store/backup/archive.ts';
 import { readEverything } from '../../../shared/store/backup/backup.ts';
+import { RedisClock } from '../../../shared/store/redis/clock.ts';
 import type { Connection } from '../../../shared/store/redis/connect.ts';
 import { replyCode } from '../../../shared/store/redis/faults.ts';
 import { writeWhole } from '../files.ts';
@@ -33,9 +34,11 @@ function run(file: string, options: Options): Promise<void> {
     );
   }
   return runOnRedis(settings, async (redis) => {
+    const clock = new RedisClock(redis);
+    await clock.sync();
     let subscribers = 0;
     async function* counted(): AsyncGenerator<Entry[]> {
-      for await (const entries of readEverything(redis, Date.now())) {
+      for await (const entries of readEverything(redis, clock.now())) {
         for (const entry of entries) {
           if (entry.kind === 'rows') subscribers += entry.rows.length;
           // By now the data is known to be Salvo's. A backup that is cut short may still have carried some of it off.

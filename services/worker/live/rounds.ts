@@ -3,12 +3,7 @@
 // the end of a large audience.
 import type { Broadcast } from '../../../shared/domain/broadcasts/broadcast.ts';
 import { isScanned } from '../../../shared/domain/broadcasts/broadcast.ts';
-import {
-  FAN_OUT_PLATFORMS,
-  LIVE_ARRIVAL_MS,
-  LIVE_LIFE_MS,
-  type LiveEvent,
-} from '../../../shared/domain/broadcasts/live.ts';
+import { fansOut, LIVE_ARRIVAL_MS, LIVE_LIFE_MS, type LiveEvent } from '../../../shared/domain/broadcasts/live.ts';
 import { isRunning } from '../../../shared/domain/broadcasts/phase.ts';
 import { SECOND_MS } from '../../../shared/domain/common/clock.ts';
 import { digest } from '../../../shared/domain/common/digest.ts';
@@ -20,8 +15,6 @@ import type { Store } from '../../../shared/store/store.ts';
 /** A round that has got no further for this long only waits for retries, and must not hold up the other phones. */
 const STALLED_MS = 1000;
 const LOOK_MS = 100;
-
-const fansOut = (platform: string): boolean => (FAN_OUT_PLATFORMS as string[]).includes(platform);
 
 async function readProgress(
   store: Store,

@@ -19,6 +19,8 @@ export const LIVE_ARRIVAL_MS = 15 * SECOND_MS;
 /** These have no channel, so each phone is sent each update. */
 export const FAN_OUT_PLATFORMS: Platform[] = ['android', 'huawei'];
 
+export const fansOut = (platform: string): boolean => (FAN_OUT_PLATFORMS as string[]).includes(platform);
+
 const words = text.refine((given) => given.trim() !== '', 'must not be empty');
 const alertSchema = z.strictObject({ title: words, body: words, sound: label(256).optional() });
 export type LiveAlert = z.infer<typeof alertSchema>;

@@ -1,109 +1,63 @@
-import type { Broadcast } from '../../domain/broadcasts/broadcast.ts';
+import { type Broadcast, isUnlisted } from '../../domain/broadcasts/broadcast.ts';
+import type { LiveEvent } from '../../domain/broadcasts/live.ts';
 import { SalvoError } from '../../domain/common/errors.ts';
 import { groupBy } from '../../domain/common/values.ts';
 import { readBroadcasts } from '../broadcasts/broadcasts.ts';
 import { coordinatorOf } from '../broadcasts/coordinators.ts';
 import type { Database } from '../database.ts';
-import { keys, type Lane } from '../keys.ts';
+import { keys } from '../keys.ts';
 import { Masters } from '../masters/masters.ts';
 import { hashTags } from '../masters/record.ts';
 import { FORMAT_VERSION } from '../migrations/format.ts';
 import { takeLapsingLock } from '../migrations/lock.ts';
 import { convertRestored } from '../migrations/migrate.ts';
-import { unpackReference } from '../personal/pushes.ts';
 import { RedisClock } from '../redis/clock.ts';
 import type { Connection } from '../redis/connect.ts';
 import { replyCode } from '../redis/faults.ts';
 import { pipelined } from '../redis/pipelined.ts';
 import { scanKeys } from '../redis/scan.ts';
 import { Transaction } from '../redis/transaction.ts';
-import { itemsOf, STANDING, WEBHOOKS } from '../tubes/jobs.ts';
-import { partsOf } from '../tubes/queues.ts';
+import { STANDING } from '../tubes/jobs.ts';
 import { discard } from '../tubes/tubes.ts';
-import { type Header, readArchive } from './archive.ts';
+import { readArchive } from './archive.ts';
+import {
+  holdBroadcast,
+  holdLive,
+  holdPushes,
+  holdSchedules,
+  type SkippedSchedule,
+  type WaitingPushes,
+} from './hold.ts';
 import { type KeyEntry, writeKeyEntries } from './key-entries.ts';
-import { type LaneEntry, restoreLane } from './lanes.ts';
+import { restoreLane } from './lanes.ts';
 import { restorePlace, restoreRows } from './rows.ts';
-import { assertSplittable, nameIn, RECORD, splitEntry } from './rules.ts';
-import { Split } from './split.ts';
+import { isCopied, splitEntry } from './rules.ts';
+import type { Survey } from './survey.ts';
 
 const ITEMS_PER_WRITE = 2000;
 const RECORDS_PER_READ = 200;
 /** For a backup that was taken by a clock that was ahead. */
 const LEAST_LOST_MS = 1000;
 
-/** What a first reading of the whole file has found. */
-export interface Survey {
-  file: string;
-  header: Header;
-  split: Split;
-  doubtMs: number;
-  apps: Set<string>;
-  records: { app: string; id: string }[];
-  /** The lanes that have jobs. */
-  busyLanes: Lane[];
-  /** By id. */
-  waitingPushes: Map<string, WaitingPushes>;
+export interface RestoreOptions {
+  /** Salvo was stopped before the backup and has not run since, so nothing needs to be held. */
+  wasStopped?: boolean;
+  /** Lets a test move the clock. */
+  clockShiftMs?: () => number;
 }
 
-/** A request for personal pushes, and how many of them were still to be sent. */
-export interface WaitingPushes {
-  app: string;
-  id: string;
-  waiting: number;
-}
-
-export interface Restored {
-  subscribers: number;
+/** What was under way in the backup, as the restore leaves it. */
+interface Work {
   unfinished: Broadcast[];
   waitingPushes: WaitingPushes[];
+  skippedSchedules: SkippedSchedule[];
+  liveEvents: LiveEvent[];
 }
 
-function noteWaitingPushes({ waitingPushes }: Survey, { lane, puts }: LaneEntry): void {
-  if (lane.name !== STANDING || lane.tube === WEBHOOKS) return;
-  for (const { job } of puts.filter(({ queue }) => partsOf(queue).kind !== 'rejected')) {
-    for (const { request: id } of itemsOf<string>(job).map(unpackReference)) {
-      waitingPushes.set(id, { app: lane.app, id, waiting: (waitingPushes.get(id)?.waiting ?? 0) + 1 });
-    }
-  }
-}
-
-/** Reads the whole file, so that a damaged one is refused before anything is written. */
-export async function surveyBackup(file: string, wantedShards: number): Promise<Survey> {
-  const entries = readArchive(file);
-  const header = (await entries.next()).value as Header;
-  const { version, shards, firstShards = shards } = header.format;
-  if (Number(version) > FORMAT_VERSION) {
-    throw new SalvoError('conflict', `${file} is in format ${version}, from a newer Salvo. Upgrade Salvo.`);
-  }
-  const split = new Split(Number(firstShards), Number(shards), wantedShards);
-  const survey: Survey = {
-    file,
-    header,
-    split,
-    doubtMs: 0,
-    apps: new Set(),
-    records: [],
-    busyLanes: [],
-    waitingPushes: new Map(),
-  };
-  for await (const entry of entries) {
-    if (entry.kind === 'place') {
-      split.noteRange(entry.place, entry.range, entry.range.jumps ?? []);
-      survey.apps.add(entry.place.app);
-    } else if (entry.kind === 'doubt') {
-      survey.doubtMs = entry.doubtMs;
-    } else if (entry.kind === 'lane') {
-      if (entry.puts.length > 0) survey.busyLanes.push(entry.lane);
-      noteWaitingPushes(survey, entry);
-    } else if (entry.kind === 'key') {
-      if (split.to > split.from) assertSplittable(entry.key);
-      const record = nameIn(entry.key, RECORD);
-      if (record) survey.records.push({ app: record.app, id: record.broadcast });
-    }
-  }
-  for (const { app } of survey.records) survey.apps.add(app);
-  return survey;
+export interface Restored extends Work {
+  subscribers: number;
+  /** The end of the time whose changes are lost. */
+  restoredAt: number;
 }
 
 /** Marks the Redis as being restored, which no node starts on. What an interrupted restore left is removed. */
@@ -136,7 +90,8 @@ async function load(db: Database, { file, split }: Survey): Promise<number> {
   }
   for await (const entry of readArchive(file)) {
     if (entry.kind === 'key') {
-      waiting.push(...splitEntry(split, entry));
+      // An older Salvo's backup may have more than this one's would.
+      if (isCopied(entry.key)) waiting.push(...splitEntry(split, entry));
       items += entry.items.length;
       if (items >= ITEMS_PER_WRITE) await flush();
       continue;
@@ -172,15 +127,34 @@ async function reconcile(db: Database, { records, busyLanes, split }: Survey): P
 }
 
 /** To every hash tag, a restore is a failover that lost all since the backup began. So ids jump, and rows are mended. */
-async function noteDoubt(db: Database, { header, doubtMs }: Survey): Promise<void> {
-  const lostMs = Math.max(LEAST_LOST_MS, Math.ceil(db.clock.now() - header.takenAt));
+async function noteDoubt(db: Database, { header, doubtMs }: Survey, now: number): Promise<void> {
+  const lostMs = Math.max(LEAST_LOST_MS, Math.ceil(now - header.takenAt));
   await Promise.all(hashTags(db).map((tag) => db.redis.hset(keys.master(tag), 'doubtMs', doubtMs + lostMs)));
 }
 
-/** Every app is left paused, since what waits in the backup may have been sent or cancelled since. */
-export async function restoreBackup(redis: Connection, survey: Survey): Promise<Restored> {
+async function hold(db: Database, { apps, liveEvents }: Survey, work: Work, now: number): Promise<Work> {
+  const held: Work = { unfinished: [], waitingPushes: [], skippedSchedules: [], liveEvents: [] };
+  for (const ref of liveEvents) {
+    const event = await holdLive(db, ref, now);
+    if (event) held.liveEvents.push(event);
+  }
+  for (const broadcast of work.unfinished) held.unfinished.push(await holdBroadcast(db, broadcast, now));
+  for (let at = 0; at < work.waitingPushes.length; at += RECORDS_PER_READ) {
+    const some = work.waitingPushes.slice(at, at + RECORDS_PER_READ);
+    held.waitingPushes.push(...(await Promise.all(some.map((pushes) => holdPushes(db, pushes, now)))));
+  }
+  for (const app of apps) held.skippedSchedules.push(...(await holdSchedules(db, app, now)));
+  return held;
+}
+
+/** Every app is left paused, so that opt-outs and cancels since the backup can be repeated before anything is sent. */
+export async function restoreBackup(
+  redis: Connection,
+  survey: Survey,
+  { wasStopped, clockShiftMs }: RestoreOptions = {},
+): Promise<Restored> {
   const { header, split, apps } = survey;
-  const clock = new RedisClock(redis);
+  const clock = new RedisClock(redis, clockShiftMs);
   await clock.sync();
   const shards = [...Array(split.to).keys()];
   const { beginChange } = new Masters(redis, hashTags({ shards }));
@@ -191,13 +165,16 @@ export async function restoreBackup(redis: Connection, survey: Survey): Promise<
     await claimEmpty(redis, String(clock.now()));
     const subscribers = await load(db, survey);
     await convertRestored(db, lock, Number(header.format.version));
-    await noteDoubt(db, survey);
-    const restored = { subscribers, unfinished: await reconcile(db, survey) };
+    const restoredAt = clock.now();
+    await noteDoubt(db, survey, restoredAt);
+    const [unfinished, waitingPushes] = [await reconcile(db, survey), [...survey.waitingPushes.values()]];
+    const work = { unfinished, waitingPushes, skippedSchedules: [], liveEvents: [] };
+    const left = wasStopped ? work : await hold(db, survey, work, restoredAt);
     const format = { ...header.format, version: FORMAT_VERSION, shards: split.to, firstShards: split.firstShards };
     const end = new Transaction().add('HSET', keys.format, ...Object.entries(format).flat());
     for (const app of apps) end.add('SADD', keys.pausedApps, app);
     await lock.commit(end.add('HDEL', keys.format, 'restoringSince'));
-    return { ...restored, waitingPushes: [...survey.waitingPushes.values()] };
+    return { ...left, unfinished: left.unfinished.filter((one) => !isUnlisted(one)), subscribers, restoredAt };
   } catch (error) {
     if (replyCode(error) !== 'OOM') throw error;
     throw new SalvoError(

@@ -41,6 +41,8 @@ const NUMBER = '(?<number>\\d{1,12})';
 export const LAST_ID = inPlace('last-id');
 export const LEDGER = inLane('ledger');
 export const RECORD = control('broadcast:(?<app>[^:]+):(?<broadcast>[^:]+)');
+export const LIVE = control('live:(?<app>[^:]+):(?<broadcast>[^:]+)');
+export const SCHEDULES = control('schedules:(?<app>[^:]+)');
 
 const bytesOf = (items: Items): Buffer => Buffer.from(items.join(), 'base64');
 
@@ -144,6 +146,8 @@ const RULES: Rule[] = [
   // These describe the Redis or its running nodes, and not the data.
   { pattern: control('(format|migration|migration-lock|nodes|heartbeats|receipts)'), keeps: NOTHING },
   { pattern: /^salvo:\{\w+\}:(master|absent)$/, keeps: NOTHING },
+  // A restore must not undo a sign-out from the panel.
+  { pattern: control('session:.*'), keeps: NOTHING },
   // Restored later, these would take the channels that have been made since for strays.
   { pattern: control('live-openings'), keeps: NOTHING },
   { pattern: inPlace('collapse-reserved:.*'), keeps: NOTHING },

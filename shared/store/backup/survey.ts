@@ -1,0 +1,73 @@
+// A first reading of the whole file, so that a damaged one is refused before anything is written.
+import { SalvoError } from '../../domain/common/errors.ts';
+import type { Lane } from '../keys.ts';
+import type { LiveRef } from '../live/events.ts';
+import { FORMAT_VERSION } from '../migrations/format.ts';
+import { unpackReference } from '../personal/pushes.ts';
+import { itemsOf, STANDING, WEBHOOKS } from '../tubes/jobs.ts';
+import { partsOf } from '../tubes/queues.ts';
+import { type Header, readArchive } from './archive.ts';
+import type { WaitingPushes } from './hold.ts';
+import type { KeyEntry } from './key-entries.ts';
+import type { LaneEntry } from './lanes.ts';
+import { assertSplittable, LIVE, nameIn, RECORD, SCHEDULES } from './rules.ts';
+import { Split } from './split.ts';
+
+export interface Survey {
+  file: string;
+  header: Header;
+  split: Split;
+  doubtMs: number;
+  apps: Set<string>;
+  records: { app: string; id: string }[];
+  liveEvents: LiveRef[];
+  /** The lanes that have jobs. */
+  busyLanes: Lane[];
+  /** By id. */
+  waitingPushes: Map<string, WaitingPushes>;
+}
+
+function noteLane({ busyLanes, waitingPushes }: Survey, { lane, puts }: LaneEntry): void {
+  if (puts.length > 0) busyLanes.push(lane);
+  if (lane.name !== STANDING || lane.tube === WEBHOOKS) return;
+  for (const { job, queue, dueAt, buried } of puts) {
+    if (partsOf(queue).kind === 'rejected') continue;
+    for (const { request: id } of itemsOf<string>(job).map(unpackReference)) {
+      const known = waitingPushes.get(id) ?? { app: lane.app, id, waiting: 0, dueAt: Infinity };
+      // These may be let go at any time, whatever their due time says.
+      const isHeld = buried || partsOf(queue).kind === 'parked';
+      waitingPushes.set(id, { ...known, waiting: known.waiting + 1, dueAt: Math.min(known.dueAt, isHeld ? 0 : dueAt) });
+    }
+  }
+}
+
+function noteKey({ split, apps, records, liveEvents }: Survey, { key, continues }: KeyEntry): void {
+  if (continues) return;
+  if (split.to > split.from) assertSplittable(key);
+  const [record, live, schedules] = [RECORD, LIVE, SCHEDULES].map((pattern) => nameIn(key, pattern));
+  if (record) records.push({ app: record.app, id: record.broadcast });
+  if (live) liveEvents.push({ app: live.app, id: live.broadcast });
+  const app = (record ?? live ?? schedules)?.app;
+  if (app) apps.add(app);
+}
+
+export async function surveyBackup(file: string, wantedShards: number): Promise<Survey> {
+  const entries = readArchive(file);
+  const header = (await entries.next()).value as Header;
+  const { version, shards, firstShards = shards } = header.format;
+  if (Number(version) > FORMAT_VERSION) {
+    throw new SalvoError('conflict', `${file} is in format ${version}, from a newer Salvo. Upgrade Salvo.`);
+  }
+  const split = new Split(Number(firstShards), Number(shards), wantedShards);
+  const found = { records: [], liveEvents: [], busyLanes: [] };
+  const survey: Survey = { file, header, split, doubtMs: 0, apps: new Set(), waitingPushes: new Map(), ...found };
+  for await (const entry of entries) {
+    if (entry.kind === 'place') {
+      split.noteRange(entry.place, entry.range, entry.range.jumps ?? []);
+      survey.apps.add(entry.place.app);
+    } else if (entry.kind === 'doubt') survey.doubtMs = entry.doubtMs;
+    else if (entry.kind === 'lane') noteLane(survey, entry);
+    else if (entry.kind === 'key') noteKey(survey, entry);
+  }
+  return survey;
+}
