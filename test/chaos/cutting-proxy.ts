@@ -1,27 +1,11 @@
 // Stands in front of Redis, and cuts a connection after a script has run but before its reply.
 import { hash } from 'node:crypto';
-import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
-import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
+import { startRelay } from './relay.ts';
 
 const LUA = new URL('../../shared/store/lua/', import.meta.url);
 /** Each kind of call is cut at once and then ever more rarely, so that work goes on however slow the machine. */
 const GAP_GROWTH = 1.7;
-
-/** The first whole command in `bytes`, which hold one character a byte, and its length. */
-function readCommand(bytes: string) {
-  let at = bytes.indexOf('\r\n') + 2;
-  if (at === 1) return undefined;
-  const words: string[] = [];
-  for (let left = Number(bytes.slice(1, at)); left > 0; left--) {
-    const start = bytes.indexOf('\r\n', at) + 2;
-    const end = start + Number(bytes.slice(at + 1, start));
-    if (start === 1 || end + 2 > bytes.length) return undefined;
-    words.push(bytes.slice(start, end));
-    at = end + 2;
-  }
-  return { words, length: at };
-}
 
 function scriptName(text: string) {
   const isSource = (file: string) => text.split('\n')[1] === readFileSync(new URL(file, LUA), 'latin1').split('\n')[0];
@@ -48,25 +32,8 @@ export async function startCuttingProxy(redisSocket: string, draw: (limit: numbe
     return true;
   }
 
-  function relay(client: Socket) {
-    const redis = connect(redisSocket);
-    let unread = '';
-    client.setEncoding('latin1').on('data', (bytes) => {
-      unread += bytes;
-      for (let command = readCommand(unread); command && !redis.writableEnded; command = readCommand(unread)) {
-        redis.write(unread.slice(0, command.length), 'latin1');
-        unread = unread.slice(command.length);
-        // Redis runs what it has been sent, and only then sees the end.
-        if (isToBeCut(command.words)) redis.end();
-      }
-    });
-    redis.on('data', (bytes) => redis.writableEnded || client.write(bytes));
-    redis.on('error', () => {}).on('close', () => client.destroy());
-    client.on('error', () => {}).on('close', () => redis.destroy());
-  }
-
-  const server = createServer({ noDelay: true }, relay).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const url = `redis://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  return Object.assign(proxy, { url, close: () => void server.close() });
+  const { port, close } = await startRelay({ path: redisSocket }, 0, (words, link) => {
+    if (isToBeCut(words)) link.loseReplies();
+  });
+  return Object.assign(proxy, { url: `redis://127.0.0.1:${port}`, close });
 }

@@ -11,7 +11,7 @@ import { appSettings, type SimulatorCredentials } from '../../services/simulator
 import { type Simulator, startSimulator } from '../../services/simulator/simulator.ts';
 
 const SALVO = fileURLToPath(new URL('../../dist/services/cli/main.js', import.meta.url));
-const ADMIN_KEY = 'chaos-admin-key-0123456789abcdef';
+export const ADMIN_KEY = 'chaos-admin-key-0123456789abcdef';
 const PATIENCE_MS = 90_000;
 
 /** Polls until `probe` gives something truthy, and returns it. */
@@ -23,6 +23,20 @@ export async function until<Found>(what: string, probe: () => Found | Promise<Fo
   throw new Error(`Gave up waiting until ${what}`);
 }
 
+export interface PlayOptions {
+  credentials: SimulatorCredentials;
+  seed: number;
+  /** The `main.js` of the `salvo` to run. Default: this checkout's. */
+  salvo?: string;
+}
+
+/** A figure that depends on the machine. Tests ignore its limit, and `npm run chaos` holds it to it. */
+export interface Measure {
+  name: string;
+  value: number;
+  limit?: number;
+}
+
 export type SalvoProcess = Awaited<ReturnType<Fleet['start']>>;
 
 export class Fleet {
@@ -31,17 +45,25 @@ export class Fleet {
   /** A copy of the APNs key, which a scenario may spoil. */
   readonly keyFile = join(this.dir, 'AuthKey.p8');
   readonly workers: SalvoProcess[] = [];
+  readonly measures: Measure[] = [];
   redisUrl = '';
   shards: number | undefined;
   url = '';
   /** Everything that the processes have printed. */
   log = '';
+  private readonly salvo: string;
   private readonly configFile = join(this.dir, 'salvo.json');
   private readonly cleanups: (() => unknown)[] = [() => rmSync(this.dir, { recursive: true, force: true })];
 
-  constructor(credentials: SimulatorCredentials) {
+  constructor(credentials: SimulatorCredentials, salvo = SALVO) {
+    this.salvo = salvo;
     this.credentials = credentials;
     copyFileSync(credentials.apns.keyFile, this.keyFile);
+  }
+
+  /** The end of the log, without its lines of the level `info`. */
+  get warnings() {
+    return this.log.replace(/^(\{"level":30|Salvo.* is ready at ).*\n/gm, '').slice(-2000);
   }
 
   onClose(cleanup: () => unknown) {
@@ -52,8 +74,12 @@ export class Fleet {
     for (let cleanup = this.cleanups.pop(); cleanup; cleanup = this.cleanups.pop()) await cleanup();
   }
 
-  async addSimulator() {
-    const simulator = await startSimulator({ credentials: this.credentials, maxArrivals: 0 });
+  measure(name: string, value: number, limit?: number) {
+    this.measures.push({ name, value: Math.round(value), limit });
+  }
+
+  async addSimulator(maxArrivals = 0) {
+    const simulator = await startSimulator({ credentials: this.credentials, maxArrivals });
     this.onClose(simulator.close);
     return simulator;
   }
@@ -64,8 +90,8 @@ export class Fleet {
     return { apns: { ...apns, keyFile: this.keyFile, ratePerSecond }, fcm: { ...fcm, ratePerSecond } };
   }
 
-  configure(apps: Record<string, object>) {
-    writeFileSync(`${this.configFile}.new`, JSON.stringify({ apps }));
+  configure(apps: Record<string, object>, settings = {}) {
+    writeFileSync(`${this.configFile}.new`, JSON.stringify({ apps, ...settings }));
     renameSync(`${this.configFile}.new`, this.configFile);
   }
 
@@ -79,7 +105,7 @@ export class Fleet {
       SALVO_PORT: '0',
       SALVO_PROCESSES: '1',
     };
-    const child = spawn(process.execPath, [SALVO, role], { cwd: this.dir, env });
+    const child = spawn(process.execPath, [this.salvo, role], { cwd: this.dir, env });
     const closed = once(child, 'close');
     /** Gives the exit code. */
     const end = async (signal: NodeJS.Signals) => {

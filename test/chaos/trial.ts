@@ -1,14 +1,14 @@
 // Plays one scenario: fire, inject the fault mid-broadcast, and judge by what the simulator received.
 import assert from 'node:assert/strict';
-import { hash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Redis } from 'ioredis';
-import type { SimulatorCredentials } from '../../services/simulator/credentials.ts';
 import type { Faults, Simulator } from '../../services/simulator/simulator.ts';
 import type { Status } from '../../shared/domain/reports/status.ts';
 import { startRedis } from '../support/redis.ts';
 import { phones } from '../support/tokens.ts';
-import { Fleet, until } from './fleet.ts';
+import { addsUp } from './counts.ts';
+import { type Dice, dice } from './dice.ts';
+import { Fleet, type PlayOptions, until } from './fleet.ts';
 
 /** An undisturbed broadcast is slowed to last this long. */
 const BROADCAST_SECONDS = 6;
@@ -48,17 +48,8 @@ export interface Scenario {
   mayEnd?: 'failed' | 'invalid';
 }
 
-export interface TrialOptions {
-  credentials: SimulatorCredentials;
-  seed: number;
+export interface TrialOptions extends PlayOptions {
   size: number;
-}
-
-/** A figure that depends on the machine. Tests ignore its limit, and `npm run chaos` holds it to it. */
-export interface Measure {
-  name: string;
-  value: number;
-  limit?: number;
 }
 
 /** A subscriber, with every token that it has had. One who came or went meanwhile may or may not get the push. */
@@ -71,7 +62,8 @@ export interface Person {
 export class Trial extends Fleet {
   readonly size: number;
   readonly ratePerSecond: number;
-  readonly measures: Measure[] = [];
+  /** A whole number from 0 up to a limit, which follows from the seed. */
+  readonly draw: Dice['below'];
   readonly people: Person[];
   simulator!: Simulator;
   id = '';
@@ -79,25 +71,16 @@ export class Trial extends Fleet {
   status!: Status;
   private readonly scenario: Scenario;
   private readonly seed: number;
-  private draws = 0;
   private ownRedis: ReturnType<Trial['startRedis']> | undefined;
 
-  constructor(scenario: Scenario, { credentials, seed, size }: TrialOptions) {
-    super(credentials);
+  constructor(scenario: Scenario, { credentials, salvo, seed, size }: TrialOptions) {
+    super(credentials, salvo);
+    this.draw = dice(`${seed} ${scenario.name}`).below;
     this.scenario = scenario;
     this.seed = seed;
     this.size = size * (scenario.flatOut ?? 1);
     this.ratePerSecond = scenario.flatOut ? 1e6 : Math.ceil(size / 2 / BROADCAST_SECONDS);
     this.people = phones(this.size).map(({ platform, token }) => ({ platform, tokens: [token] }));
-  }
-
-  /** A whole number from 0 up to `limit`, which follows from the seed. */
-  draw(limit: number) {
-    return hash('sha256', `${this.seed} ${this.scenario.name} ${this.draws++}`, 'buffer').readUInt32BE() % limit;
-  }
-
-  measure(name: string, value: number, limit?: number) {
-    this.measures.push({ name, value: Math.round(value), limit });
   }
 
   async time<Result>(name: string, limitMs: number | undefined, work: () => Promise<Result>) {
@@ -142,11 +125,7 @@ export class Trial extends Fleet {
     for (const deadline = Date.now() + 170_000; Date.now() < deadline; await sleep(POLL_MS)) {
       const status: Status = await this.call('GET', `/v1/apps/${app}/broadcasts/${id}`);
       onStatus(status);
-      for (const { matched, repeated: _repeated, ...parts } of [status.counts, ...Object.values(status.platforms)]) {
-        const counts = Object.values(parts);
-        const addsUp = Math.min(...counts) >= 0 && counts.reduce((sum, count) => sum + count) === matched;
-        assert(addsUp, `The counts do not add up: ${JSON.stringify(status.platforms)}`);
-      }
+      assert(addsUp(status), `The counts do not add up: ${JSON.stringify(status.platforms)}`);
       if (status.finishedAt) return status;
     }
     throw new Error('The broadcast did not end');
@@ -218,7 +197,7 @@ export class Trial extends Fleet {
     } catch (error) {
       const { state, counts, problems, reasons } = this.status ?? {};
       const evidence = JSON.stringify({ state, counts, problems, reasons, arrived: this.simulator?.stats() });
-      const message = `${(error as Error).message}\nSeed ${this.seed}: ${evidence}\n${this.log.replace(/^\{"level":30.*\n/gm, '').slice(-2000)}`;
+      const message = `${(error as Error).message}\nSeed ${this.seed}: ${evidence}\n${this.warnings}`;
       throw new Error(message, { cause: error });
     } finally {
       await this.close();

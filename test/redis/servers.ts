@@ -1,4 +1,4 @@
-// Redis Cluster and Sentinel in real processes, with TLS and passwords on every link.
+// Redis Cluster and Sentinel in real processes, with passwords and by default TLS on every link.
 import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtempSync, writeFileSync } from 'node:fs';
@@ -8,13 +8,13 @@ import { Redis } from 'ioredis';
 import { type Fleet, until } from '../chaos/fleet.ts';
 import { spawnRedis } from '../support/redis.ts';
 
-const HOST = '127.0.0.1';
+export const HOST = '127.0.0.1';
 const PASSWORD = 'p@ss/w:rd?';
 const SENTINEL_PASSWORD = 'other&secret';
 const SLOTS = 16_384;
 /** Until a test wants a failover, so that a busy machine never causes one. */
-const PATIENT_MS = 60_000;
-const IMPATIENT_MS = 1500;
+export const PATIENT_MS = 60_000;
+export const IMPATIENT_MS = 1500;
 
 export const LOGIN = `:${encodeURIComponent(PASSWORD)}@`;
 
@@ -32,88 +32,137 @@ export async function freePort(): Promise<number> {
   return isFree ? port : freePort();
 }
 
+interface ServerOptions {
+  password?: string;
+  isSentinel?: boolean;
+  hasTls?: boolean;
+}
+
 /** `lines` go into its config file. */
-export async function startServer(fleet: Fleet, lines: string[], { password = PASSWORD, isSentinel = false } = {}) {
+export async function startServer(fleet: Fleet, lines: string[], options: ServerOptions = {}) {
+  const { password = PASSWORD, isSentinel = false, hasTls = true } = options;
   const { caFile, server, apns } = fleet.credentials;
   const [port, dir] = [await freePort(), mkdtempSync(join(fleet.dir, 'redis-'))];
-  const settings = [
-    `bind ${HOST}\nport 0\ntls-port ${port}\ntls-replication yes\ntls-auth-clients no\ntls-ca-cert-file "${caFile}"`,
+  const tls = [
+    `port 0\ntls-port ${port}\ntls-replication yes\ntls-auth-clients no\ntls-ca-cert-file "${caFile}"`,
     `tls-cert-file "${server.certFile}"\ntls-key-file "${server.keyFile}"`,
     `tls-client-cert-file "${apns.certFile}"\ntls-client-key-file "${apns.certKeyFile}"`,
-    `requirepass "${password}"`,
+  ];
+  const settings = [
+    `bind ${HOST}\nrequirepass "${password}"`,
+    ...(hasTls ? tls : [`port ${port}`]),
     isSentinel ? '' : `masterauth "${password}"\nsave ""\nrepl-diskless-sync-delay 0`,
   ];
   writeFileSync(join(dir, 'redis.conf'), [...settings, ...lines, ''].join('\n'));
-  const { kill } = await spawnRedis(['redis.conf', ...(isSentinel ? ['--sentinel'] : [])], dir);
+  const start = (args: string[]) => spawnRedis(['redis.conf', ...args, ...(isSentinel ? ['--sentinel'] : [])], dir);
+  let running = await start([]);
+  const kill = () => running.kill();
   fleet.onClose(kill);
-  const client = new Redis({ host: HOST, port, password, tls: {}, protocol: 2 }).on('error', () => {});
+  const reach = { host: HOST, port, password, tls: hasTls ? {} : undefined, retryStrategy: () => 50 };
+  const client = new Redis({ ...reach, protocol: 2, maxRetriesPerRequest: 200 }).on('error', () => {});
   fleet.onClose(() => client.disconnect());
-  return { port, address: `${HOST}:${port}`, client, kill };
+  /** After a kill, with `args` on top of its config file. */
+  const startAgain = async (args: string[]) => {
+    running = await start(args);
+  };
+  return { port, address: `${HOST}:${port}`, client, kill, startAgain };
 }
 
 export type Server = Awaited<ReturnType<typeof startServer>>;
 
-/** Waits until the replica has all that the master has now. */
-export async function caughtUp(master: Server, replica: Server) {
-  const offset = async ({ client }: Server) => Number(/master_repl_offset:(\d+)/.exec(await client.info())?.[1]);
-  await until('the replica is online', async () => (await master.client.info()).includes('state=online'));
-  const goal = await offset(master);
-  await until('the replica has caught up', async () => (await offset(replica)) >= goal);
+export async function replicationOffset({ client }: Server) {
+  return Number(/master_repl_offset:(\d+)/.exec(await client.info('replication'))?.[1]);
 }
 
-/** A master and its replica, neither with an append-only file, and a sentinel with a password of its own. */
+export async function isMaster({ client }: Server) {
+  return (await client.info('replication')).includes('role:master');
+}
+
+/** Waits until the replica has all that the master has now. */
+export async function caughtUp(master: Server, replica: Server) {
+  await until('the replica is online', async () => (await master.client.info()).includes('state=online'));
+  const goal = await replicationOffset(master);
+  await until('the replica has caught up', async () => (await replicationOffset(replica)) >= goal);
+}
+
+/** A sentinel with a password of its own, which knows the master at `port` as `main`. */
+export async function watchMaster(fleet: Fleet, port: number, hasTls = true) {
+  const watch = [`monitor main ${HOST} ${port} 1`, `auth-pass main "${PASSWORD}"`, 'failover-timeout main 5000'];
+  const lines = [...watch, `down-after-milliseconds main ${PATIENT_MS}`].map((line) => `sentinel ${line}`);
+  const { client, address } = await startServer(fleet, lines, {
+    password: SENTINEL_PASSWORD,
+    isSentinel: true,
+    hasTls,
+  });
+  const query = `sentinelPassword=${encodeURIComponent(SENTINEL_PASSWORD)}`;
+  return {
+    url: `redis${hasTls ? 's' : ''}+sentinel://${LOGIN}${address}/main?${query}`,
+    ask: async (...args: (string | number)[]) => String(await client.call('SENTINEL', ...args)),
+  };
+}
+
+/** A master and its replica, neither with an append-only file, and a sentinel. */
 export async function startSentinel(fleet: Fleet) {
   const master = await startServer(fleet, []);
   const replica = await startServer(fleet, [`replicaof ${HOST} ${master.port}`]);
   await caughtUp(master, replica);
-  const watch = [`monitor main ${HOST} ${master.port} 1`, `auth-pass main "${PASSWORD}"`, 'failover-timeout main 5000'];
-  const lines = [...watch, `down-after-milliseconds main ${PATIENT_MS}`].map((line) => `sentinel ${line}`);
-  const sentinel = await startServer(fleet, lines, { password: SENTINEL_PASSWORD, isSentinel: true });
-  const ask = async (...args: string[]) => String(await sentinel.client.call('SENTINEL', ...args));
+  const { url, ask } = await watchMaster(fleet, master.port);
   await until('the sentinel knows the replica', async () => /link-status,ok/.test(await ask('REPLICAS', 'main')));
   return {
-    url: `rediss+sentinel://${LOGIN}${sentinel.address}/main?sentinelPassword=${encodeURIComponent(SENTINEL_PASSWORD)}`,
+    url,
     master,
     replica,
     async failOver() {
       await master.kill();
       await ask('SET', 'main', 'down-after-milliseconds', String(IMPATIENT_MS));
-      await until('the replica is promoted', async () => (await replica.client.info()).includes('role:master'));
+      await until('the replica is promoted', () => isMaster(replica));
     },
   };
 }
 
-export async function startClusterNode(fleet: Fleet) {
+export async function startClusterNode(fleet: Fleet, lines = ['appendonly yes'], hasTls = true) {
   const busPort = await freePort();
-  const settings = [`cluster-enabled yes\ntls-cluster yes\ncluster-port ${busPort}\nappendonly yes`];
-  const server = await startServer(fleet, [...settings, `cluster-node-timeout ${PATIENT_MS}`]);
+  const settings = `cluster-enabled yes\ntls-cluster ${hasTls ? 'yes' : 'no'}\ncluster-port ${busPort}`;
+  const server = await startServer(fleet, [settings, `cluster-node-timeout ${PATIENT_MS}`, ...lines], { hasTls });
   const cluster = (...args: (string | number)[]) => server.client.call('CLUSTER', ...args);
   return { ...server, busPort, cluster, id: String(await cluster('MYID')) };
+}
+
+export type ClusterNode = Awaited<ReturnType<typeof startClusterNode>>;
+
+export function setNodeTimeouts(nodes: Server[], ms: number) {
+  return Promise.all(nodes.map(({ client }) => client.config('SET', 'cluster-node-timeout', ms)));
+}
+
+/** Waits until every node's answer to `CLUSTER command` matches. */
+export function allSay(nodes: ClusterNode[], what: string, command: string, pattern: RegExp) {
+  return until(what, async () =>
+    (await Promise.all(nodes.map((node) => node.cluster(command)))).every(pattern.test, pattern),
+  );
+}
+
+/** Joins the nodes, and shares the slots among `masters`. It gives a way to find the master that a slot was given to. */
+export async function formCluster(nodes: ClusterNode[], masters: ClusterNode[]) {
+  const firstSlot = (position: number) => Math.ceil((position * SLOTS) / masters.length);
+  for (const [position, { cluster }] of masters.entries()) {
+    await cluster('SET-CONFIG-EPOCH', position + 1);
+    await cluster('ADDSLOTSRANGE', firstSlot(position), firstSlot(position + 1) - 1);
+  }
+  for (const node of nodes) for (const { port, busPort } of nodes) await node.cluster('MEET', HOST, port, busPort);
+  await allSay(nodes, 'the cluster has formed', 'INFO', /cluster_state:ok/);
+  return (slot: number) => masters.findLast((_master, position) => firstSlot(position) <= slot);
 }
 
 /** Three masters, and a replica of the one that holds `guardedKey`. */
 export async function startCluster(fleet: Fleet, guardedKey: string) {
   const nodes = await Promise.all([0, 1, 2, 3].map(() => startClusterNode(fleet)));
   const [replica, ...masters] = nodes;
-  const firstSlot = (position: number) => Math.ceil((position * SLOTS) / masters.length);
   const slotOf = async (key: string) => Number(await replica.cluster('KEYSLOT', key));
-  const firstOwner = (slot: number) => masters.findLast((_master, position) => firstSlot(position) <= slot);
-  for (const [position, { cluster }] of masters.entries()) {
-    await cluster('SET-CONFIG-EPOCH', position + 1);
-    await cluster('ADDSLOTSRANGE', firstSlot(position), firstSlot(position + 1) - 1);
-  }
-  for (const node of nodes) for (const { port, busPort } of nodes) await node.cluster('MEET', HOST, port, busPort);
-  const allSay = (what: string, command: string, pattern: RegExp) =>
-    until(what, async () =>
-      (await Promise.all(nodes.map((node) => node.cluster(command)))).every(pattern.test, pattern),
-    );
-  await allSay('the cluster has formed', 'INFO', /cluster_state:ok/);
+  const firstOwner = await formCluster(nodes, masters);
   const master = firstOwner(await slotOf(guardedKey));
   await replica.cluster('REPLICATE', master.id);
   await caughtUp(master, replica);
-  const setTimeouts = (ms: number, among = nodes) =>
-    Promise.all(among.map(({ client }) => client.config('SET', 'cluster-node-timeout', ms)));
-  await allSay('all know the replica', 'NODES', /slave/);
+  await allSay(nodes, 'all know the replica', 'NODES', /slave/);
 
   return {
     url: `rediss+cluster://${LOGIN}${masters.map(({ address }) => address).join(',')}`,
@@ -138,9 +187,9 @@ export async function startCluster(fleet: Fleet, guardedKey: string) {
       await caughtUp(master, replica);
       await master.kill();
       await replica.client.config('SET', 'cluster-replica-validity-factor', 0);
-      await setTimeouts(IMPATIENT_MS, this.survivors);
-      await until('the replica is promoted', async () => (await replica.client.info()).includes('role:master'));
-      await setTimeouts(PATIENT_MS, this.survivors);
+      await setNodeTimeouts(this.survivors, IMPATIENT_MS);
+      await until('the replica is promoted', () => isMaster(replica));
+      await setNodeTimeouts(this.survivors, PATIENT_MS);
     },
   };
 }

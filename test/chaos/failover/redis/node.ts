@@ -1,0 +1,52 @@
+// A Redis server that Salvo, its replicas and its sentinel all reach through a relay, where faults are made.
+import { freePort, HOST, type Server } from '../../../redis/servers.ts';
+import type { Fleet } from '../../fleet.ts';
+import { type Link, startRelay } from '../../relay.ts';
+import type { ReplyLoss } from './reply-loss.ts';
+
+/** A `cut` link is closed and cannot be made again. A `stalled` one looks well to the master, and delivers nothing. */
+export type LinkFault = 'cut' | 'stall';
+
+/** `start` gets the relay's port, which the server must announce as its own. */
+export async function startNode<Kind extends Server>(
+  fleet: Fleet,
+  replyLoss: ReplyLoss,
+  start: (publicPort: number) => Promise<Kind>,
+) {
+  const publicPort = await freePort();
+  const server = await start(publicPort);
+  // Both are by the replica's public port.
+  const replicaLinks = new Map<number, Link>();
+  const faults = new Map<number, LinkFault>();
+  const applyFault = (port: number) => faults.has(port) && replicaLinks.get(port)?.[faults.get(port)]();
+
+  const listen = () =>
+    startRelay({ host: HOST, port: server.port }, publicPort, (words, link) => {
+      if (words[1] !== 'listening-port') return replyLoss.consider(words, link);
+      replicaLinks.set(Number(words[2]), link);
+      applyFault(Number(words[2]));
+    });
+  let relay = await listen();
+  fleet.onClose(() => relay.close());
+
+  return {
+    ...server,
+    publicPort,
+    /** Nothing more reaches that replica while this server lives. */
+    breakLink(replica: { publicPort: number }, fault: LinkFault) {
+      faults.set(replica.publicPort, fault);
+      applyFault(replica.publicPort);
+    },
+    async kill() {
+      relay.close();
+      await server.kill();
+      faults.clear();
+    },
+    async startAgain(args: string[]) {
+      await server.startAgain(args);
+      relay = await listen();
+    },
+  };
+}
+
+export type Node<Kind extends Server = Server> = Awaited<ReturnType<typeof startNode<Kind>>>;
