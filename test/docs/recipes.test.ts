@@ -5,7 +5,8 @@ import { Redis } from 'ioredis';
 import { expect, onTestFinished, test } from 'vitest';
 import { findOnPath } from '../../scripts/system-packages.js';
 import { SalvoClient } from '../../shared/client/index.ts';
-import { FORMAT_1, loadFormat1 } from '../support/format-1.ts';
+import { loadDump } from '../support/dumps.ts';
+import { FORMAT_1 } from '../support/format-1.ts';
 import { SALVO, useFolder, useProcess, useSalvo, useServer } from '../support/process.ts';
 import { REDIS_SERVER, spawnRedis } from '../support/redis.ts';
 import { ADMIN_KEY, type Stack, tokenFor, useStack } from '../support/stack.ts';
@@ -142,7 +143,7 @@ recipe('Upgrade from 0.1.0', async ({ cwd, env, paste, startServer, write }) => 
   write('salvo.yaml', 'apps: {news: {}}');
   mkdirSync(join(cwd, '.salvo'));
   const old = await useRedisIn('.salvo');
-  await loadFormat1(old.redis);
+  await loadDump(old.redis, FORMAT_1);
   const format = await old.redis.hgetall('salvo:{control}:format');
 
   await paste();

@@ -1,32 +1,29 @@
 // What a released Salvo stored must open whole.
-import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gunzipSync, gzipSync } from 'node:zlib';
 import { Redis } from 'ioredis';
 import { pino } from 'pino';
 import { expect, onTestFinished, test } from 'vitest';
+import { restoreBackup, surveyBackup } from '../../shared/store/backup/restore.ts';
 import { keys } from '../../shared/store/keys.ts';
 import { migrate } from '../../shared/store/migrations/migrate.ts';
 import { STEPS } from '../../shared/store/migrations/steps.ts';
 import { connect } from '../../shared/store/redis/connect.ts';
 import { contentsOf } from '../support/contents.ts';
-import {
-  expectEveryPushOnce,
-  expectStoredDataWhole,
-  FORMAT_1,
-  loadFormat1,
-  useFormat1Redis,
-  useUpgradedStack,
-} from '../support/format-1.ts';
-import { createReceiver } from '../support/receiver.ts';
+import { loadDump, readdresser, useRedisWith, useWebhookOf } from '../support/dumps.ts';
+import { expectEveryPushOnce, expectStoredDataWhole, FORMAT_1, useUpgradedStack } from '../support/format-1.ts';
+import { expectFormat2Whole, FORMAT_2 } from '../support/format-2.ts';
 import { useStack } from '../support/stack.ts';
 
 const silent = pino({ level: 'silent' });
 /** A writing command, sent plainly or within a transaction. */
 const WRITE = /(^|")(H?SET|H?DEL|[SZ]ADD|[SZ]REM|[HZ]?INCRBY|P?EXPIRE|RENAME|COPY|APPEND|UNLINK)|"puts"/i;
 
-async function useDatabase(url) {
+async function useDatabase(url, { at } = FORMAT_1) {
   const redis = await connect(url, () => {});
   onTestFinished(() => redis.disconnect());
-  return { redis, clock: { now: () => Date.parse(FORMAT_1.at) }, shards: [0, 1, 2], firstShards: 3 };
+  return { redis, clock: { now: () => Date.parse(at) }, shards: [0, 1, 2], firstShards: 3 };
 }
 
 /** Makes the connection die after so many writes. Gives the function that mends it and tells whether it died. */
@@ -48,17 +45,10 @@ function cutAfter(redis, writes) {
 }
 
 test('format 1 opens whole, and its waiting pushes and webhooks go out once', async () => {
-  const events = [];
-  const receiver = createReceiver((body, response) => {
-    events.push(JSON.parse(body));
-    response.end();
-  }).listen(0, '127.0.0.1');
-  onTestFinished(() => receiver.close());
-  await once(receiver, 'listening');
-  const webhook = { ...FORMAT_1.webhook, url: `http://127.0.0.1:${receiver.address().port}/` };
+  const { webhook, ofType } = await useWebhookOf(FORMAT_1);
   const stack = await useStack({
     at: FORMAT_1.at,
-    redisUrl: (await useFormat1Redis(webhook.url)).url,
+    redisUrl: (await useRedisWith(FORMAT_1, webhook.url)).url,
     apps: (settings) => ({ news: { ...settings, webhooks: [webhook] } }),
   });
   const { ids, keyedPushes, keyedBroadcast, subscribers } = FORMAT_1;
@@ -70,35 +60,59 @@ test('format 1 opens whole, and its waiting pushes and webhooks go out once', as
   expect(await repeat('broadcasts', keyedBroadcast, 'story-1')).toMatchObject({ id: ids.unstarted });
   await expectEveryPushOnce(stack);
 
-  const ofType = (wanted) => events.filter(({ type }) => type === wanted).map(({ data }) => data);
   const finished = () => ofType('broadcast.finished').map(({ id }) => id);
   await expect.poll(() => finished().length).toBe(11);
   expect(new Set(finished()).size).toBe(11);
   await expect.poll(() => JSON.stringify(ofType('tokens.retired'))).toContain(subscribers.dead.token);
 });
 
-test('an upgrade that is cut off after any write ends as one that was not', { timeout: 180_000 }, async () => {
-  const db = await useDatabase((await useFormat1Redis()).url);
-  const { redis } = db;
-  await migrate(db, silent);
-  const whole = await contentsOf(redis);
-  let writes = 0;
-  for (let wasCut = true; wasCut; ) {
-    await redis.flushall();
-    await loadFormat1(redis);
-    const mend = cutAfter(redis, ++writes);
-    await migrate(db, silent).catch((error) => expect(error.message).toBe('cut off'));
-    wasCut = mend();
-    // As when its lease has lapsed.
-    await redis.del(keys.migrationLock);
-    await migrate(db, silent);
-    expect(await contentsOf(redis), `cut off after ${writes} writes`).toEqual(whole);
-  }
-  expect(writes).toBeGreaterThan(3);
+test('format 2 opens whole, and all that waits in it goes out once', async () => {
+  await expectFormat2Whole(async (webhookUrl) => (await useRedisWith(FORMAT_2, webhookUrl)).url);
 });
 
+test('so does a backup of format 2', async () => {
+  async function restore(webhookUrl) {
+    const { url, dir } = await useRedisWith({ ...FORMAT_2, commands: [] });
+    const text = gunzipSync(readFileSync('test/fixtures/format-2.salvo')).toString();
+    // Its keys expire by the real clock.
+    const later = (_all, at) => `"expiresAt":${Number(at) + Date.now() - FORMAT_2.writtenAt + 600_000}}`;
+    const file = join(dir, 'backup');
+    writeFileSync(file, gzipSync(readdresser(FORMAT_2, webhookUrl)(text).replace(/"expiresAt":(\d+)\}$/gm, later)));
+    await restoreBackup((await useDatabase(url)).redis, await surveyBackup(file, 3));
+    return url;
+  }
+  await expectFormat2Whole(restore, { isRestored: true });
+});
+
+test.each([
+  [1, FORMAT_1],
+  [2, FORMAT_2],
+])(
+  'an upgrade from format %i that is cut off after any write ends as one that was not',
+  { timeout: 180_000 },
+  async (_format, dump) => {
+    const db = await useDatabase((await useRedisWith(dump)).url, dump);
+    const { redis } = db;
+    await migrate(db, silent);
+    const whole = await contentsOf(redis);
+    let writes = 0;
+    for (let wasCut = true; wasCut; ) {
+      await redis.flushall();
+      await loadDump(redis, dump);
+      const mend = cutAfter(redis, ++writes);
+      await migrate(db, silent).catch((error) => expect(error.message).toBe('cut off'));
+      wasCut = mend();
+      // As when its lease has lapsed.
+      await redis.del(keys.migrationLock);
+      await migrate(db, silent);
+      expect(await contentsOf(redis), `cut off after ${writes} writes`).toEqual(whole);
+    }
+    expect(writes).toBeGreaterThan(3);
+  },
+);
+
 test('of nodes that start together one migrates, and the others wait for it', async () => {
-  const { url } = await useFormat1Redis();
+  const { url } = await useRedisWith(FORMAT_1);
   const [first, second] = [await useDatabase(url), await useDatabase(url)];
   const lines = [];
   const log = pino({}, { write: (line) => lines.push(line) });
@@ -112,7 +126,7 @@ test('of nodes that start together one migrates, and the others wait for it', as
 });
 
 test('a walk goes on from its last batch, and a finished step is not run again', async () => {
-  const db = await useDatabase((await useFormat1Redis()).url);
+  const db = await useDatabase((await useRedisWith(FORMAT_1)).url);
   const names = Array.from({ length: 5000 }, (_unused, index) => `salvo:walked:${index}`);
   await db.redis.mset(names.flatMap((name) => [name, '']));
   const visited = [];
@@ -133,7 +147,7 @@ test.each([
   ['an upgrade that 0.2.0 did not end', { version: 2, migratingSince: 1 }, ['to 2', 'to 3']],
   ['format 2', { version: 2 }, ['to 3']],
 ])('%s gets the steps that it lacks, also after a cut', async (_name, format, wanted) => {
-  const db = await useDatabase((await useFormat1Redis()).url);
+  const db = await useDatabase((await useRedisWith(FORMAT_1)).url);
   await db.redis.hset(keys.format, format);
   const ran = [];
   const stepsThat = (run) => Object.fromEntries([2, 3].map((to) => [to, [{ name: `to ${to}`, run: () => run(to) }]]));
@@ -151,7 +165,7 @@ test('no two steps have one name, under which their progress is kept', () => {
 });
 
 test('the version is raised first, and no step runs while an old node is connected', async () => {
-  const server = await useFormat1Redis();
+  const server = await useRedisWith(FORMAT_1);
   const oldNode = new Redis(server.socket, { connectionName: 'salvo' });
   await oldNode.ping();
   const lines = [];

@@ -1,39 +1,16 @@
 // A Redis as Salvo 0.1.0 left it, on three shards. test/fixtures/write-format-1.js shows what is in it.
 import { readFileSync } from 'node:fs';
-import { Redis } from 'ioredis';
-import { expect, onTestFinished } from 'vitest';
-import { digest } from '../../shared/domain/common/digest.ts';
+import { expect } from 'vitest';
 import { mastersOf } from '../../shared/store/redis/connect.ts';
-import { pipelined } from '../../shared/store/redis/pipelined.ts';
-import { startRedis } from './redis.ts';
+import { useRedisWith } from './dumps.ts';
 import { phones, type Stack, type StackOptions, useStack } from './stack.ts';
 
 export const FORMAT_1 = JSON.parse(readFileSync('test/fixtures/format-1.json', 'utf8'));
 export const CROWD = phones(60).map(({ token }) => token);
 
-/** The waiting webhooks name their receiver by a digest of its URL, which `webhookUrl` replaces. */
-export async function loadFormat1(redis, webhookUrl = FORMAT_1.webhook.url) {
-  const [stored, wanted] = [FORMAT_1.webhook.url, webhookUrl].map((url) => digest(url));
-  const commands = FORMAT_1.commands.map(([name, key, ...args]) =>
-    name === 'SET'
-      ? ['set', key, Buffer.from(args[0], 'latin1')]
-      : [name.toLowerCase(), key, ...args.map((arg) => String(arg).replaceAll(stored, wanted))],
-  );
-  await pipelined(redis, commands);
-}
-
-export async function useFormat1Redis(webhookUrl?: string) {
-  const server = await startRedis(['--appendfsync', 'no']);
-  onTestFinished(() => server.stop());
-  const redis = new Redis(server.socket);
-  await loadFormat1(redis, webhookUrl);
-  await redis.quit();
-  return server;
-}
-
 /** A Salvo that has just upgraded that Redis, at the time of the dump. */
 export async function useUpgradedStack(options: StackOptions = {}) {
-  return useStack({ at: FORMAT_1.at, redisUrl: (await useFormat1Redis()).url, ...options });
+  return useStack({ at: FORMAT_1.at, redisUrl: (await useRedisWith(FORMAT_1)).url, ...options });
 }
 
 /** Lets all the dump's waiting work run, and checks that with what 0.1.0 sent, each device got each push once. */
