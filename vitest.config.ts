@@ -22,7 +22,8 @@ const isolated = readdirSync('test', { recursive: true, encoding: 'utf8' })
 const common = {
   // Loading undici changes how `fetch` connects, which must not depend on the files that ran before.
   setupFiles: ['undici'],
-  testTimeout: 60_000,
+  // This is for a test that hangs. A busy machine makes the longest take five times as long.
+  testTimeout: 120_000,
   hookTimeout: 60_000,
   expect: { poll: { timeout: 30_000, interval: 50 } },
 };

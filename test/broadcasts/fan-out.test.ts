@@ -14,11 +14,17 @@ test('three nodes all scan and send, and every subscriber gets one push', async 
   expect(status.platforms).toMatchObject({ ios: { sent: 10_000 }, android: { sent: 10_000 } });
   expect(status.timeline.reduce((sum, { count }) => sum + count, 0)).toBe(20_000);
   expect(stack.simulator.stats()).toMatchObject({ unique: 20_000, duplicates: 0 });
-  const busyNodes = async () =>
-    (await stack.call('GET', '/v1/nodes')).body.nodes.filter(({ scanned, sent }) => scanned > 0 && sent > 0);
+  const nodes = async () => (await stack.call('GET', '/v1/nodes')).body.nodes;
+  const reported = async () => (await nodes()).reduce((sum, { sent }) => sum + sent, 0);
   // Nodes learn of each other by heartbeat, and one short broadcast may be over before the last has a turn.
-  const afterAnother = () => stack.fire().then(stack.finished).then(busyNodes);
-  await expect.poll(afterAnother, { timeout: 50_000 }).toHaveLength(3);
+  for (let fired = 1; ; fired++) {
+    await expect.poll(reported).toBe(fired * 20_000);
+    const idle = (await nodes()).filter(({ scanned, sent }) => scanned === 0 || sent === 0);
+    if (idle.length === 0) break;
+    expect(fired, 'a node has had no turn').toBeLessThan(10);
+    await stack.finished(await stack.fire());
+  }
+  expect(await nodes()).toHaveLength(3);
 });
 
 test('one broadcast reaches all four platforms', async () => {

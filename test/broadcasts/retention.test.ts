@@ -3,7 +3,8 @@ import { DAY_MS } from '../../shared/domain/common/clock.ts';
 import { keys } from '../../shared/store/keys.ts';
 import { phones, useStack } from '../support/stack.ts';
 
-const BROADCASTS = 200;
+/** More than two reads of the coordinators' jobs. */
+const BROADCASTS = 60;
 const AT_ONCE = 20;
 
 /** These stay for two years, as results/stats.test.ts checks. */
