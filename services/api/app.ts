@@ -3,6 +3,7 @@ import rateLimit from '@fastify/rate-limit';
 import type { FastifyInstance } from 'fastify';
 import { READERS } from '../../shared/domain/access/roles.ts';
 import type { ReaderEvent } from '../../shared/domain/readers/reader-events.ts';
+import { WebhookDirectory } from '../../shared/store/tubes/webhook-directory.ts';
 import { shareDeviceRoutes } from './access/cors.ts';
 import { limitDevices } from './access/device-limits.ts';
 import { guardRoutes } from './access/guard.ts';
@@ -51,8 +52,8 @@ export interface ApiOptions extends Context {
 /** The HTTP API, not yet listening. */
 export async function buildApi(options: ApiOptions): Promise<FastifyInstance> {
   const { config, log, group } = options;
-  const announces = (app: string, type: ReaderEvent): boolean =>
-    (config().apps.get(app)?.webhooks ?? []).some(({ events }) => events.includes(type));
+  const webhooks = new WebhookDirectory(options.store, () => config().apps);
+  const announces = (app: string, type: ReaderEvent): boolean => webhooks.wants(app, type);
   const store = { ...options.store, announces };
   const context: Context = { store, config, log };
   const keyring = new Keyring(store, config, options.adminKey);
@@ -92,6 +93,8 @@ export async function buildApi(options: ApiOptions): Promise<FastifyInstance> {
 
   await options.extend?.(api);
   if (options.panelDir) await servePanel(api, options.panelDir);
+  await webhooks.start();
+  api.addHook('onClose', async () => webhooks.stop());
   await api.ready();
   return api;
 }

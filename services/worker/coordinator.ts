@@ -1,8 +1,8 @@
 // Walks a broadcast from its timer to its end. Every step can be repeated after a crash, or by two nodes at once.
 
 import { isInReview } from '../../shared/domain/broadcasts/approval.ts';
-import { type Broadcast, controlOf, isUnlisted, totalOf } from '../../shared/domain/broadcasts/broadcast.ts';
-import { allows, PHASES } from '../../shared/domain/broadcasts/phase.ts';
+import { controlOf, isUnlisted, plannedAtOf, totalOf } from '../../shared/domain/broadcasts/broadcast.ts';
+import { allows, hasStarted, isRunning, PHASES } from '../../shared/domain/broadcasts/phase.ts';
 import { after, memberOf, type Story, withMember } from '../../shared/domain/broadcasts/story.ts';
 import { DAY_MS } from '../../shared/domain/common/clock.ts';
 import { countsOf } from '../../shared/domain/packed/ledger.ts';
@@ -10,20 +10,22 @@ import { mayGrow } from '../../shared/domain/time/late-joiners.ts';
 import { lastExpiry } from '../../shared/domain/time/timing.ts';
 import { admit } from '../../shared/store/broadcasts/approval.ts';
 import {
+  byPlatform,
   deleteStory,
   lanesOf,
   readBroadcast,
-  readLedgers,
   readStory,
   writeStory,
 } from '../../shared/store/broadcasts/broadcasts.ts';
 import { type CoordinatorJob, claimCoordinator, moveCoordinator } from '../../shared/store/broadcasts/coordinators.ts';
+import { deleteOpens } from '../../shared/store/broadcasts/opens.ts';
+import type { ConfirmChange } from '../../shared/store/database.ts';
 import { warmWakeup } from '../../shared/store/nodes/doorbell.ts';
 import { untilWritten } from '../../shared/store/redis/retry.ts';
-import { discard, driveLanes } from '../../shared/store/tubes/tubes.ts';
+import { discard, driveLanes } from '../../shared/store/tubes/lanes.ts';
 import type { WorkerNode } from './node/node.ts';
+import { announce } from './webhooks/announce.ts';
 import { announceReview } from './webhooks/review-notice.ts';
-import { announce } from './webhooks/webhooks.ts';
 
 const WARM_UP_MS = 15_000;
 /** The last ack calls the coordinator. This look is for when that node died in between. */
@@ -33,27 +35,38 @@ const CHECK_MS = 5000;
 interface Next {
   dueAt?: number;
   wakeup?: string;
+  /** A step that waits for replicas. It gives nothing if it is to be repeated. */
+  errand?: (isSafe: ConfirmChange) => Promise<Story | undefined>;
 }
 
-async function clear(node: WorkerNode, broadcast: Broadcast): Promise<void> {
-  const { store } = node;
-  const { id, app, phase, summary = {} } = broadcast;
-  const { state, hasStarted } = PHASES[phase];
-  if (hasStarted) await Promise.all(lanesOf(store, broadcast).map((lane) => discard(store, lane)));
-  if (isUnlisted(broadcast)) return;
-  const counts = countsOf(totalOf(summary));
-  await announce(node, app, 'broadcast.finished', { id, state, counts }, id);
+/** Announces the end, and discards the lanes once no failover can lose it. */
+async function clear(node: WorkerNode, story: Story, id: string, isSafe: ConfirmChange): Promise<Story | undefined> {
+  const [{ store }, broadcast] = [node, memberOf(story, id)];
+  const { app, phase, createdAt, summary = {} } = broadcast;
+  const data = { id, state: PHASES[phase].state, counts: countsOf(totalOf(summary)) };
+  if (!isUnlisted(broadcast)) await announce(node, app, 'broadcast.finished', data, `${id} ${createdAt}`);
+  if (!(await isSafe(['control']))) return undefined;
+  const lanes = hasStarted(broadcast) ? lanesOf(store, broadcast) : [];
+  await Promise.all(lanes.map((lane) => discard(store, lane, plannedAtOf(broadcast))));
+  return writeStory(store, story, withMember(story, { ...broadcast, cleared: true }), id);
 }
 
 /** A story leaves the history whole, when its last broadcast has been over for long enough. */
-async function expire(node: WorkerNode, story: Story): Promise<Next> {
+function expire(node: WorkerNode, story: Story): Next {
   const now = node.now();
   const endedAt = Math.max(...story.map(({ finishedAt = now }) => finishedAt));
   const dueAt = Math.round(endedAt + node.config().historyDays * DAY_MS);
   if (now < dueAt) return { dueAt };
   if (!story.every(({ cleared }) => cleared)) return { dueAt: now + CHECK_MS };
-  await deleteStory(node.store, story);
-  return {};
+  const { store } = node;
+  async function errand(isSafe: ConfirmChange): Promise<Story | undefined> {
+    // Only the record leads to its opens on the shards.
+    await Promise.all(story.map((broadcast) => deleteOpens(store, broadcast)));
+    if (!(await isSafe(store.shards))) return undefined;
+    await deleteStory(store, story);
+    return [];
+  }
+  return { errand };
 }
 
 /** Takes one step. Gives the story as it should now be stored, or says when there will be more to do. */
@@ -61,19 +74,20 @@ async function advance(node: WorkerNode, story: Story, id: string): Promise<Stor
   const { store } = node;
   const [broadcast, now] = [memberOf(story, id), node.now()];
   if (broadcast.cleared) return expire(node, story);
-  if (broadcast.finishedAt) {
-    await clear(node, broadcast);
-    return withMember(story, { ...broadcast, cleared: true });
-  }
-  if (isInReview(broadcast) && broadcast.review && !broadcast.review.isAnnounced) {
-    await announceReview(node, broadcast);
-    return withMember(story, { ...broadcast, review: { ...broadcast.review, isAnnounced: true } });
+  if (broadcast.finishedAt) return { errand: (isSafe) => clear(node, story, id, isSafe) };
+  const { review } = broadcast;
+  if (isInReview(broadcast) && review && !review.isAnnounced) {
+    const announced = withMember(story, { ...broadcast, review: { ...review, isAnnounced: true } });
+    return { errand: () => announceReview(node, broadcast).then(() => writeStory(store, story, announced, id)) };
   }
   if (allows(broadcast, 'finish')) {
-    const cancelled = controlOf(broadcast) === 'cancel';
-    if (!(await driveLanes(store, lanesOf(store, broadcast), cancelled, mayGrow(broadcast))))
-      return { dueAt: now + CHECK_MS };
-    const summary = await readLedgers(store, broadcast);
+    const [lanes, flush] = [lanesOf(store, broadcast), controlOf(broadcast) === 'cancel'];
+    const orders = { plannedAt: plannedAtOf(broadcast), flush, mayGrow: mayGrow(broadcast) };
+    const { isFlushing, ledgers } = await driveLanes(store, lanes, orders);
+    // A failover has lost the cancel, but the lanes have begun to count their pushes off.
+    if (isFlushing && isRunning(broadcast)) return after(story, id, 'cancel', now);
+    if (!ledgers) return { dueAt: now + CHECK_MS };
+    const summary = byPlatform(broadcast, lanes, ledgers);
     return after(withMember(story, { ...broadcast, summary }), id, 'finish', node.now());
   }
   const { startsAt } = broadcast.delivery;
@@ -96,12 +110,22 @@ async function walk(node: WorkerNode, story: Story, id: string): Promise<Next | 
   return written ? walk(node, written, id) : false;
 }
 
+async function look(node: WorkerNode, job: CoordinatorJob): Promise<void> {
+  const { store } = node;
+  const isSafe = store.beginChange();
+  const { dueAt, wakeup, errand } = await untilWritten<Next>('broadcast', async () => {
+    const broadcast = await readBroadcast(store, job.app, job.id);
+    return broadcast ? walk(node, await readStory(store, broadcast), job.id) : {};
+  });
+  if (!errand) return void (await moveCoordinator(store, job, dueAt, wakeup));
+  // A wait for replicas must not take a turn from the sending. If it fails, the job's lease lapses.
+  node.spawn(
+    'a step of a broadcast',
+    errand(isSafe).then((isDone) => isDone && look(node, job)),
+  );
+}
+
 export async function coordinate(node: WorkerNode, due: CoordinatorJob): Promise<void> {
   const job = await claimCoordinator(node.store, due);
-  if (!job) return;
-  const { dueAt, wakeup } = await untilWritten<Next>('broadcast', async () => {
-    const broadcast = await readBroadcast(node.store, job.app, job.id);
-    return broadcast ? walk(node, await readStory(node.store, broadcast), job.id) : {};
-  });
-  await moveCoordinator(node.store, job, dueAt, wakeup);
+  if (job) await look(node, job);
 }

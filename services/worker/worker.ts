@@ -45,7 +45,7 @@ export async function startWorker({ store, config, log, group }: WorkerOptions):
     return sources.refresh();
   }
   const dispatcher = new Dispatcher(node, refresh, (work) => {
-    if (work.lane.tube === WEBHOOKS) return webhooks.wake(work.lane);
+    if (work.lane.tube === WEBHOOKS) return webhooks.wake(work);
     sources.use(work.lane, (source) => {
       if (node.stopping) return;
       if (work.queue !== 'scan') senders.wake(source, work);
@@ -54,7 +54,7 @@ export async function startWorker({ store, config, log, group }: WorkerOptions):
   });
   node.onDue = (work) => dispatcher.expect(work);
 
-  await refresh();
+  await Promise.all([refresh(), node.webhooks.start()]);
   const doorbell = await store.connectAgain();
   await listen(doorbell, (wakeup) => {
     if (wakeup.kind === 'warm') senders.warm(wakeup.app);
@@ -75,6 +75,7 @@ export async function startWorker({ store, config, log, group }: WorkerOptions):
   async function stop(): Promise<void> {
     node.stopping = true;
     dispatcher.stop();
+    node.webhooks.stop();
     senders.drain();
     stopUpkeep();
     doorbell.disconnect();

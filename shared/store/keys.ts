@@ -52,6 +52,8 @@ export const keys = {
   day: (app: string, day: number): string => controlKey('day', app, day),
   sampled: (app: string): string => controlKey('sampled', app),
   pushRequest: (id: string): string => controlKey('push-request', id),
+  recentPushes: controlKey('recent-pushes'),
+  recentPushesCheck: controlKey('recent-pushes-check'),
   pushes: (app: string, id: string): string => controlKey('pushes', app, id),
   personalIndex: (app: string, day: number, platform: string, bucket: number): string =>
     controlKey('personal-index', app, day, platform, bucket),
@@ -65,6 +67,7 @@ export const keys = {
   scheduleAgenda: controlKey('schedule-agenda'),
   provenScopes: controlKey('proven-scopes'),
   rate: (name: string): string => controlKey('rate', name),
+  webhooks: controlKey('webhooks'),
   webhookHold: (app: string, hook: string): string => controlKey('webhook-hold', app, hook),
   apiKeys: controlKey('api-keys'),
   revokedKey: (id: string): string => controlKey('revoked-key', id),
@@ -104,6 +107,7 @@ export const keys = {
   totals: (app: string, shard: number, facet: string): string => `${inApp(app, shard)}:totals:${facet}`,
 
   agenda: (shard: number): string => `salvo:{${shard}}:agenda`,
+  lanes: (shard: number): string => `salvo:{${shard}}:lanes`,
   ledger: (lane: Lane): string => `${inLane(lane)}:ledger`,
   jobs: (lane: Lane): string => `${inLane(lane)}:jobs`,
   buried: (lane: Lane): string => `${inLane(lane)}:buried`,

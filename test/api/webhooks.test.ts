@@ -1,16 +1,21 @@
 import { once } from 'node:events';
 import { Webhook } from 'standardwebhooks';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { buildApi } from '../../services/api/app.ts';
 import { callWebhook } from '../../services/worker/webhooks/webhook-call.ts';
+import { startWorker } from '../../services/worker/worker.ts';
 import { configSchema } from '../../shared/config/schema.ts';
 import { DAY_MS, MINUTE_MS } from '../../shared/domain/common/clock.ts';
+import { readBroadcast } from '../../shared/store/broadcasts/broadcasts.ts';
+import { keys } from '../../shared/store/keys.ts';
+import { webhookLane } from '../../shared/store/tubes/jobs.ts';
 import { useProxy } from '../support/proxy.ts';
 import { createReceiver } from '../support/receiver.ts';
-import { useStack } from '../support/stack.ts';
+import { ADMIN_KEY, phones, useStack } from '../support/stack.ts';
 
 const [NEW, OLD] = [1, 2].map((byte) => `whsec_${Buffer.alloc(32, byte).toString('base64')}`);
 
-async function useReceiver(secret) {
+async function useReceiver(secret, { events = undefined, workers = 2 } = {}) {
   const receiver = { calls: [], answer: [204, {}] };
   const server = createReceiver((body, response, request) => {
     receiver.calls.push({ body, headers: request.headers });
@@ -19,8 +24,8 @@ async function useReceiver(secret) {
   onTestFinished(() => void server.close());
   await once(server, 'listening');
   const url = `http://127.0.0.1:${server.address().port}/hook`;
-  const appsWith = (secret) => (settings) => ({ news: { ...settings, webhooks: [{ url, secret }] } });
-  const stack = await useStack({ apps: appsWith(secret), workers: 2 });
+  const appsWith = (secret) => (settings) => ({ news: { ...settings, webhooks: [{ url, secret, events }] } });
+  const stack = await useStack({ apps: appsWith(secret), workers });
   const failures = () => stack.logLines.filter((line) => line.includes('a webhook failed')).length;
   /** Ends a broadcast, and waits until its event has failed. */
   async function fail() {
@@ -73,6 +78,39 @@ test('a 410 stops the calls for a day, or until the secret changes', async () =>
   stack.moveClock(DAY_MS);
   const id = await stack.fire();
   await expect.poll(() => receiver.calls.slice(2).map(({ body }) => JSON.parse(body).data.id)).toEqual([id]);
+});
+
+test.each([
+  ['the webhook', (apps) => new Map([['news', { ...apps.get('news'), webhooks: [] }]])],
+  ['the app', () => new Map()],
+])('a node whose config lacks %s drops none of its events', async (_what, without) => {
+  const events = ['broadcast.finished', 'subscribers.subscribed'];
+  const { receiver, stack } = await useReceiver(NEW, { events, workers: 0 });
+  const { store, log } = stack;
+  const lacking = (apps) => () => ({ ...stack.config(), apps });
+  const noHooks = new Map([['news', { ...stack.config().apps.get('news'), webhooks: [] }]]);
+  const api = await buildApi({ store, log, config: lacking(noHooks), adminKey: ADMIN_KEY });
+  const worker = await startWorker({ store, log, config: lacking(without(stack.config().apps)), group: 'old' });
+  onTestFinished(() => Promise.all([api.close(), worker.stop()]));
+
+  await stack.finished(await stack.fire());
+  const headers = { authorization: `Bearer ${ADMIN_KEY}` };
+  await api.inject({ method: 'PUT', url: '/v1/apps/news/subscribers', headers, body: phones(1)[0] });
+  await expect.poll(() => store.redis.scard(keys.sideQueues(webhookLane('news')))).toBe(2);
+
+  await stack.addWorker();
+  await expect.poll(() => receiver.calls.map(({ body }) => JSON.parse(body).type).sort()).toEqual(events);
+  expect(stack.logLines.join()).not.toContain('a webhook failed');
+});
+
+test('a webhook that no node has had for an hour is queued no more events', async () => {
+  const { stack } = await useReceiver(NEW, { workers: 0 });
+  stack.reconfigure((settings) => ({ news: settings }));
+  stack.moveClock(61 * MINUTE_MS);
+  await stack.addWorker();
+  const id = await stack.fire();
+  await expect.poll(async () => (await readBroadcast(stack.store, 'news', id)).cleared).toBe(true);
+  expect(await stack.store.redis.keys('*:webhooks:lane:*')).toEqual([]);
 });
 
 test('a call goes through HTTPS_PROXY', async () => {

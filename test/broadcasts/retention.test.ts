@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { DAY_MS } from '../../shared/domain/common/clock.ts';
+import { DAY_MS, HOUR_MS } from '../../shared/domain/common/clock.ts';
 import { keys } from '../../shared/store/keys.ts';
 import { phones, useStack } from '../support/stack.ts';
 
@@ -32,7 +32,7 @@ test('finished broadcasts leave only summaries and marks, and those go in their 
 
   const summaries = [...ids.map((id) => keys.broadcast('news', id)), keys.history('news'), keys.coordinators].sort();
   await expect.poll(() => outlasting(traceDays * DAY_MS)).toEqual(summaries);
-  const lasting = await outlasting(5 * 60_000);
+  const lasting = await outlasting(HOUR_MS);
   expect(lasting.filter((key) => !key.includes(':marks:'))).toEqual(summaries);
   expect(lasting.length).toBeGreaterThan(summaries.length);
 

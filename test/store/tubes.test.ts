@@ -6,9 +6,10 @@ import { openStore, type Store } from '../../shared/store/store.ts';
 import { readAgenda } from '../../shared/store/tubes/agenda.ts';
 import { chainJob } from '../../shared/store/tubes/chains.ts';
 import { itemsOf, jobOf } from '../../shared/store/tubes/jobs.ts';
+import { driveLanes } from '../../shared/store/tubes/lanes.ts';
 import { readLedger } from '../../shared/store/tubes/ledgers.ts';
 import { reservePermits, slowDown } from '../../shared/store/tubes/rates.ts';
-import { BACKLOG, driveLanes, kick, LEASE_MS, newClaim, put, settle, take } from '../../shared/store/tubes/tubes.ts';
+import { BACKLOG, kick, LEASE_MS, newClaim, put, settle, take } from '../../shared/store/tubes/tubes.ts';
 import { startRedis } from '../support/redis.ts';
 import { fc } from '../support/seed.ts';
 
@@ -114,7 +115,7 @@ test('whatever the order of takes, touches, releases, lapses and repeated calls,
 async function startChain() {
   const lane = newLane();
   await store.redis.set(keys.lastId({ app: lane.app, platform: 'ios', shard: 0 }), 100_000);
-  await driveLanes(db, [lane], false);
+  await driveLanes(db, [lane], { plannedAt: 1 });
   const claim = newClaim(lane, 'scan');
   await take(db, claim, taker());
   const takesStep = async (node) => Boolean((await take(db, newClaim(lane, 'scan'), taker(node))).job);
@@ -149,9 +150,9 @@ test('a chain rests while its pushes are piled up', async () => {
 
 test('a sealed lane never starts again', async () => {
   const { lane, claim, takesStep } = await startChain();
-  expect(await driveLanes(db, [lane], false)).toBe(false);
+  expect((await driveLanes(db, [lane], { plannedAt: 1 })).ledgers).toBeUndefined();
   expect(await settle(db, claim, {})).toBe('drained');
-  expect(await driveLanes(db, [lane], false)).toBe(true);
+  expect((await driveLanes(db, [lane], { plannedAt: 1 })).ledgers).toHaveLength(1);
   expect(await takesStep('a')).toBe(false);
 });
 

@@ -29,7 +29,7 @@ const COLUMNS: Column<LiveStatus>[] = [
   { name: 'Started', cell: ({ createdAt }) => moment(createdAt) },
   { name: 'Started by', cell: ({ start }) => start.firedBy },
   { name: 'Phones', end: true, cell: ({ start }) => number(start.counts.sent) },
-  { name: 'Updates', end: true, cell: ({ sequence }) => number(sequence) },
+  { name: 'Updates', end: true, cell: ({ updates }) => number(updates) },
 ];
 
 function Events({ events }: { events: LiveStatus[] }): ReactNode {

@@ -34,7 +34,7 @@ function NotStarted({ event: { id, start } }: { event: LiveStatus }): ReactNode 
 }
 
 function Delivery({ event }: { event: LiveStatus }): ReactNode {
-  const { id, start, sequence, channelId, channelSequence, fanOut, endedAt } = event;
+  const { id, start, sequence, updates, channelId, channelSequence, fanOut, endedAt } = event;
   const isSent = (yes: boolean): string => (yes ? 'The latest update has been sent' : 'Sending the latest update');
   return (
     <Card title="Delivery">
@@ -42,7 +42,7 @@ function Delivery({ event }: { event: LiveStatus }): ReactNode {
         facts={{
           Audience: describeAudience(start.audience),
           Start: <Link href={`/history/${id}`}>Sent to {counted(start.counts.sent, 'phone')}</Link>,
-          Updates: sequence > 0 && `${sequence}, the last at ${moment(event.updatedAt, true)}`,
+          Updates: updates > 0 && `${updates}, the last at ${moment(event.updatedAt, true)}`,
           iPhones: channelId && sequence > 0 && isSent(channelSequence === sequence),
           'Other phones': fanOut && isSent(fanOut.state === 'done' && fanOut.sequence === sequence),
           Ended: endedAt && moment(endedAt),

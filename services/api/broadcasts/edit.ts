@@ -72,7 +72,9 @@ export async function edited(
     ...(plans.audience && { filter: filterOf(plans.audience) }),
     ...(testPercent !== undefined && testGroup(testPercent ?? undefined)),
   };
-  return assessed(context, app, { ...next, audience, delivery: changedDelivery(target.delivery, plans, now) });
+  const delivery = changedDelivery(target.delivery, plans, now);
+  const replannedAt = Object.keys(plans).length > 0 ? now : target.replannedAt;
+  return assessed(context, app, { ...next, audience, delivery, replannedAt });
 }
 
 export function edit(

@@ -132,11 +132,11 @@ function change(
   context: Context,
   app: App,
   id: string,
-  apply: (event: LiveEvent, now: number) => LiveEvent,
+  apply: (record: LiveRecord, now: number) => LiveEvent,
 ): Promise<Changed> {
   return untilWritten('live event', async () => {
     const record = await requireLive(context, app, id);
-    const event = apply(record.event, context.store.clock.now());
+    const event = apply(record, context.store.clock.now());
     if (event === record.event) return { record, isChanged: false };
     if (event.state !== record.event.state || event.alert !== record.event.alert) assertFits(event);
     return (await writeEvent(context.store, record, event)) && { record: { ...record, event }, isChanged: true };
@@ -144,13 +144,14 @@ function change(
 }
 
 export function updateLive(context: Context, app: App, id: string, request: LiveUpdate): Promise<Changed> {
-  return change(context, app, id, (event, now) => updated(event, request, now));
+  return change(context, app, id, (record, now) => updated(record, request, now));
 }
 
 /** Ending it again changes nothing, unless that would lose another last state, which is refused. */
 export function endLive(context: Context, app: App, id: string, request: LiveEnd): Promise<Changed> {
-  return change(context, app, id, (event, now) => {
+  return change(context, app, id, (record, now) => {
+    const { event } = record;
     const isRepeat = event.endedAt && fingerprintOf(request.state ?? event.state) === fingerprintOf(event.state);
-    return isRepeat ? event : ended(event, request, now);
+    return isRepeat ? event : ended(record, request, now);
   });
 }

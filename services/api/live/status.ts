@@ -21,6 +21,7 @@ async function statusIfStarted(context: Context, record: LiveRecord): Promise<Li
   return {
     ...summarize(event),
     alert: event.startAlert,
+    updates: event.sequence - (event.skipped ?? 0),
     start,
     hasStarted: broadcasts.some(hasStarted),
     channelSequence: channel.sequence,

@@ -3,7 +3,7 @@
 import type { App } from '../../../shared/config/config.ts';
 import { isMarkIn } from '../../../shared/domain/audiences/facts.ts';
 import { explainMismatch } from '../../../shared/domain/audiences/mismatch.ts';
-import { type Broadcast, controlOf } from '../../../shared/domain/broadcasts/broadcast.ts';
+import { type Broadcast, controlOf, plannedAtOf } from '../../../shared/domain/broadcasts/broadcast.ts';
 import { compileDecider, NO_CREDENTIALS } from '../../../shared/domain/broadcasts/decision.ts';
 import { hasOutcomes } from '../../../shared/domain/broadcasts/follow-ups.ts';
 import { hasStarted, isRunning } from '../../../shared/domain/broadcasts/phase.ts';
@@ -82,7 +82,7 @@ async function unmarkedFate(
   if (isToCome && isRunning(broadcast) && decision.action === 'defer') return deferredField(decision.wakeAt);
 
   const lane = laneAt(location, broadcast.id);
-  const ledger = broadcast.summary ? undefined : await readLedger(store, lane);
+  const ledger = broadcast.summary ? undefined : await readLedger(store, lane, plannedAtOf(broadcast));
   const maxId = ledger ? ledger.maxId : (broadcast.summary?.[location.platform]?.[`maxId:${location.shard}`] ?? 0);
   if (maxId !== undefined && location.id > maxId) return unmatched('registeredLater');
   if (ledger && (ledger.scanned ?? 0) < Math.max(location.id, maxId ?? 0)) return unsent;

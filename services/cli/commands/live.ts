@@ -14,11 +14,11 @@ type Options = AppOptions & Record<string, unknown>;
 const stageOf = ({ endedAt }: LiveStatus): string => (endedAt ? 'ended' : 'live');
 
 function describeEvent(event: LiveStatus): string {
-  const { id, channelId, start, sequence, channelSequence, endedAt, endsAt } = event;
+  const { id, channelId, start, sequence, updates, channelSequence, endedAt, endsAt } = event;
   const rows = [
     ['Attributes', JSON.stringify(event.attributes)],
     ['State', JSON.stringify(event.state)],
-    ['Updates', String(sequence)],
+    ['Updates', updates === sequence ? String(updates) : `${updates}, the last with the sequence ${sequence}`],
     ['Start', `${start.state}, sent to ${formatCount(start.counts.sent)} of ${formatCount(start.counts.matched)}`],
     ...(channelId ? [['Channel', `${channelId}, at update ${channelSequence}`]] : []),
     endedAt ? ['Ended', formatTime(endedAt)] : ['Ends by', formatTime(endsAt)],

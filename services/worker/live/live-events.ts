@@ -56,7 +56,7 @@ export class LiveEvents {
     const [{ event }, now] = [record, this.node.now()];
     const isCalledOff = start && !hasStarted(start) && !isRunning(start);
     const endAt = isCalledOff ? now : start ? endsAt(event) : event.createdAt + STARTING_MS;
-    if (now >= endAt) await writeEvent(this.node.store, record, ended(event, {}, now));
+    if (now >= endAt) await writeEvent(this.node.store, record, ended(record, {}, now));
     return start && hasStarted(start) ? endAt : Math.min(endAt, now + SECOND_MS);
   }
 

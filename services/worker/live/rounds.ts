@@ -3,7 +3,7 @@
 // the end of a large audience.
 import type { Broadcast } from '../../../shared/domain/broadcasts/broadcast.ts';
 import { isScanned } from '../../../shared/domain/broadcasts/broadcast.ts';
-import { fansOut, LIVE_ARRIVAL_MS, LIVE_LIFE_MS, type LiveEvent } from '../../../shared/domain/broadcasts/live.ts';
+import { fansOut, LIVE_ARRIVAL_MS, LIVE_LIFE_MS } from '../../../shared/domain/broadcasts/live.ts';
 import { isRunning } from '../../../shared/domain/broadcasts/phase.ts';
 import { SECOND_MS } from '../../../shared/domain/common/clock.ts';
 import { digest } from '../../../shared/domain/common/digest.ts';
@@ -33,13 +33,13 @@ async function readProgress(
  * A round goes to the start's audience as it is now, which takes in those who have joined since, but not to those
  * from whom the start was withheld. Until the start's scan has found all of those, it goes only where the start did.
  */
-function roundOf(event: LiveEvent, start: Broadcast, isStartScanned: boolean, starts: number, now: number): Broadcast {
+function roundOf({ event, round }: LiveRecord, start: Broadcast, isStartScanned: boolean, now: number): Broadcast {
   const { app, id, sequence } = event;
   const whom = isStartScanned
     ? { except: { group: 'withheld' as const, ids: [id] } }
     : { only: { group: 'received' as const, ids: [id] } };
   return {
-    id: digest('live', app, id, String(sequence), String(starts)),
+    id: digest('live', app, round.id, String(sequence)),
     app,
     live: { event: id, isUpdate: true },
     audience: { ...start.audience, ...whom },
@@ -75,7 +75,7 @@ export async function advanceRounds(store: Store, record: LiveRecord, start: Bro
     if (!isOver && hasMoved) await writeRound(store, record, { ...round, progress, progressAt: now });
     if (!isOver && (hasMoved || now - round.progressAt < STALLED_MS)) return now + LOOK_MS;
   }
-  const fired = roundOf(event, start, ofStart.isScanned, ofStart.sent, now);
+  const fired = roundOf(record, start, ofStart.isScanned, now);
   const cancelled = current && current !== start && isRunning(current) ? current : undefined;
   const next = { id: fired.id, sequence: event.sequence, progress: 0, progressAt: now, starts: ofStart.sent };
   await writeRound(store, record, next, { fired, cancelled });

@@ -2,7 +2,7 @@ import { hostname } from 'node:os';
 import { iso } from '../../../shared/domain/common/clock.ts';
 import type { NodeReport } from '../../../shared/domain/reports/reports.ts';
 import { beat, HEARTBEAT_MS, leave } from '../../../shared/store/nodes/ring.ts';
-import { announce } from '../webhooks/webhooks.ts';
+import { announce } from '../webhooks/announce.ts';
 import type { WorkerNode } from './node.ts';
 
 /** A problem that a reconnect cures is gone before this, and nobody is called about it. */
@@ -26,7 +26,10 @@ export async function joinRing(
       beatsByProblem.set(key, (earlier.get(key) ?? 0) + 1);
       if (beatsByProblem.get(key) !== ANNOUNCE_AFTER_BEATS) continue;
       node.log.warn({ app, platform }, problem);
-      node.spawn('a webhook', announce(node, app, 'platform.problem', { platform, problem }, key));
+      node.spawn(
+        'a webhook',
+        node.persist(() => announce(node, app, 'platform.problem', { platform, problem }, key)),
+      );
     }
   }
 

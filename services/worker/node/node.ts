@@ -18,6 +18,7 @@ import {
   type Taker,
   take,
 } from '../../../shared/store/tubes/tubes.ts';
+import { WebhookDirectory } from '../../../shared/store/tubes/webhook-directory.ts';
 import { Contact } from './contact.ts';
 import { Meter } from './meter.ts';
 import { Scheduler } from './scheduler.ts';
@@ -34,6 +35,7 @@ export class WorkerNode {
   readonly store: Store;
   readonly config: LiveConfig;
   readonly log: Logger;
+  readonly webhooks: WebhookDirectory;
   readonly scheduler = new Scheduler((step) => this.spawn('a step', step));
   /** The ids of the live nodes, in order. */
   ring: string[] = [];
@@ -54,6 +56,7 @@ export class WorkerNode {
   constructor(store: Store, config: LiveConfig, log: Logger) {
     this.store = store;
     this.config = config;
+    this.webhooks = new WebhookDirectory(store, () => config().apps);
     this.log = log.child({ node: this.id });
     this.shardContacts = store.shards.map(() => new Contact());
   }
@@ -131,16 +134,14 @@ export class WorkerNode {
     this.abandoned.abort();
   }
 
-  async take(claim: Claim, want: number, sample?: Taker['sample']): Promise<Taken> {
+  async take(claim: Claim, wish: Omit<Taker, 'node' | 'adopts'>): Promise<Taken> {
     const { shard } = claim.lane;
     let wasStalled = false;
     const taken = await this.persist(() =>
-      take(this.store, claim, { want, sample, node: this.id, adopts: !wasStalled && this.mayTake(shard) }).catch(
-        (error) => {
-          wasStalled ||= isSlotMigrating(error);
-          throw error;
-        },
-      ),
+      take(this.store, claim, { ...wish, node: this.id, adopts: !wasStalled && this.mayTake(shard) }).catch((error) => {
+        wasStalled ||= isSlotMigrating(error);
+        throw error;
+      }),
     );
     if (wasStalled) this.shardContacts[shard]?.recovered();
     if (taken.nextDueAt !== undefined) this.onDue({ queue: claim.queue, lane: claim.lane, dueAt: taken.nextDueAt });

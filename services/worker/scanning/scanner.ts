@@ -118,7 +118,7 @@ export function requestScan(node: WorkerNode, source: BroadcastSource, lane: Lan
   async function run(): Promise<void> {
     if (!mayScan()) return;
     const claim = newClaim(lane, 'scan');
-    const taken = await node.take(claim, 0);
+    const taken = await node.take(claim, { want: 0, plannedAt: source.plannedAt });
     const { job } = taken;
     if (job) await guarded(node, claim, job, source, () => scan(node, source, claim, job, taken));
   }

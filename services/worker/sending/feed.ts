@@ -174,7 +174,7 @@ export class Feed {
     const isSample = purpose === 'probe' || purpose === 'sample';
     const newestFirst = purpose === 'probe' && this.fairSamples < NEWEST_PROBES;
     const sample = isSample ? { draw: Math.random(), newestFirst } : undefined;
-    const { job, isFairSample, isFlushing } = await node.take(claim, want, sample);
+    const { job, isFairSample, isFlushing } = await node.take(claim, { want, sample, plannedAt: source.plannedAt });
     let toSend = 0;
     if (job) {
       this.fairSamples += Number(isFairSample);

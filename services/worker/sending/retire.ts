@@ -6,7 +6,6 @@ export type { Retirement };
 
 /** Retires tokens, except those that have changed or registered again since. It is safe to repeat. */
 export function retire(node: WorkerNode, place: Place, retirements: Retirement[]): Promise<void> {
-  const hooks = node.config().apps.get(place.app)?.webhooks ?? [];
-  const announces = hooks.some(({ events }) => events.includes('tokens.retired'));
+  const announces = node.webhooks.wants(place.app, 'tokens.retired');
   return node.persist(() => retireRows(node.store, place, retirements, announces));
 }

@@ -1,6 +1,14 @@
 // One revision of a broadcast, as a source.
+
 import { type App, traceMsOf } from '../../../shared/config/config.ts';
-import { type Broadcast, controlOf, isTestSend, termsOf } from '../../../shared/domain/broadcasts/broadcast.ts';
+import {
+  type Broadcast,
+  controlOf,
+  isTestSend,
+  plannedAtOf,
+  termsOf,
+} from '../../../shared/domain/broadcasts/broadcast.ts';
+import { hasStarted } from '../../../shared/domain/broadcasts/phase.ts';
 import { membersBefore, type Story } from '../../../shared/domain/broadcasts/story.ts';
 import { renditionField } from '../../../shared/domain/messages/rendition.ts';
 import { periodField } from '../../../shared/domain/packed/ledger.ts';
@@ -21,6 +29,7 @@ const [SLICE_PUSHES, MIN_SLICE_MS, MAX_SLICE_MS] = [10, 100, 500];
 export class BroadcastSource implements Source {
   readonly record: Broadcast;
   rank: number;
+  readonly plannedAt: number;
   readonly isStanding = false;
   readonly isCancelled: boolean;
   readonly permits: Permits | undefined;
@@ -39,8 +48,10 @@ export class BroadcastSource implements Source {
     this.node = node;
     this.record = record;
     this.rank = createdAt;
+    this.plannedAt = plannedAtOf(record);
     this.isCancelled = controlOf(record) === 'cancel';
-    this.isHeld = controlOf(record) === 'hold';
+    // A failover can lose a start, and leave its lanes.
+    this.isHeld = controlOf(record) === 'hold' || !hasStarted(record);
     this.startsAt = startsAt;
     this.expiresAt = expiresAt;
     this.envelope = { collapseId, broadcast: record.id, ttlSeconds, isOrdered, test: isTestSend(record) };

@@ -36,6 +36,8 @@ export interface Reading {
 export interface Source {
   /** When it was fired. Newer work goes first. */
   readonly rank: number;
+  /** It works only on lanes that name this, or nothing. */
+  readonly plannedAt?: number;
   /** Its lanes never end, so pushes expire in them one by one. */
   readonly isStanding: boolean;
   /** It has changed, so nothing more may be sent on the strength of this copy. */

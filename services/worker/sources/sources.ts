@@ -1,9 +1,10 @@
 // This node's copies of the sources that it works on. A cancel, pause or edit makes a copy stale, through `refresh`.
-import { readBroadcast, readControls, stampOf } from '../../../shared/store/broadcasts/broadcasts.ts';
+
+import { readBroadcast, readControls, stampOf, versionOf } from '../../../shared/store/broadcasts/broadcasts.ts';
+import { discardIfStray } from '../../../shared/store/broadcasts/stray-lanes.ts';
 import type { Lane } from '../../../shared/store/keys.ts';
 import { STANDING } from '../../../shared/store/tubes/jobs.ts';
 import { readProofs } from '../../../shared/store/tubes/proofs.ts';
-import { discard } from '../../../shared/store/tubes/tubes.ts';
 import type { WorkerNode } from '../node/node.ts';
 import { BroadcastSource } from './broadcast.ts';
 import { LiveSource } from './live.ts';
@@ -22,7 +23,7 @@ export class Sources {
     this.node = node;
   }
 
-  /** Hands over the lane's source, at once if it is known. The lane of a broadcast that has ended is removed. */
+  /** Hands over the lane's source, at once if it is known. A lane that has outlived its record is removed. */
   use(lane: Lane, work: (source: BroadcastSource | PersonalSource) => void): void {
     const { node } = this;
     if (lane.name === STANDING) {
@@ -39,7 +40,7 @@ export class Sources {
     }
     node.spawn(
       'reading a broadcast',
-      this.read(lane).then((source) => (source ? work(source) : discard(node.store, lane))),
+      this.read(lane).then((source) => (source ? work(source) : discardIfStray(node.store, lane))),
     );
   }
 
@@ -69,7 +70,7 @@ export class Sources {
   async refresh(): Promise<void> {
     const { node } = this;
     const known = [...this.broadcasts];
-    const [{ pausedApps, stamps }, proofs] = await Promise.all([
+    const [{ pausedApps, stamps, versions }, proofs] = await Promise.all([
       readControls(
         node.store,
         known.map(([, { source }]) => source.record),
@@ -79,7 +80,9 @@ export class Sources {
     node.pausedApps = pausedApps;
     for (const scope of proofs) node.proofs.add(scope);
     known.forEach(([key, { source, usedAt }], position) => {
-      if (stamps[position] === stampOf(source.record) && performance.now() - usedAt < IDLE_MS) return;
+      const version = versionOf(source.record);
+      const isSame = stamps[position] === stampOf(source.record) && (versions[position] ?? version) === version;
+      if (isSame && performance.now() - usedAt < IDLE_MS) return;
       source.isStale = true;
       this.broadcasts.delete(key);
     });

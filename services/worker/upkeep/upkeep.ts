@@ -1,12 +1,14 @@
 // Work that no request waits for. One node does it; were two to, nothing would happen twice.
 
+import { sweepStrayLanes } from '../../../shared/store/broadcasts/stray-lanes.ts';
+import { requeueLostPushes } from '../../../shared/store/personal/recent.ts';
 import { finishMerge } from '../../../shared/store/subscribers/change.ts';
 import { sweepCalls } from '../../../shared/store/subscribers/erase-events.ts';
 import type { OutboxEntry } from '../../../shared/store/subscribers/outbox.ts';
 import type { LiveEvents } from '../live/live-events.ts';
 import { sweepStrayChannels } from '../live/strays.ts';
 import type { WorkerNode } from '../node/node.ts';
-import { announce } from '../webhooks/webhooks.ts';
+import { announce } from '../webhooks/announce.ts';
 import { keepOutbox } from './outbox.ts';
 import { dailyPurge } from './purge.ts';
 import { stepDueSchedules } from './schedules.ts';
@@ -46,6 +48,8 @@ export function startUpkeep(node: WorkerNode, live: LiveEvents): () => void {
     repeat(node, 'the purge', CHECK_MS, dailyPurge(node)),
     repeat(node, 'schedules', CHECK_MS, () => stepDueSchedules(node)),
     repeat(node, 'live events', LIVE_MS, () => live.stepDue()),
+    repeat(node, 'discarding stray lanes', SWEEP_MS, () => sweepStrayLanes(store)),
+    repeat(node, 'queueing lost pushes again', CHECK_MS, () => requeueLostPushes(store)),
     repeat(node, 'deleting stray channels', SWEEP_MS, () => sweepStrayChannels(node)),
     repeat(node, 'erasing users from webhook calls', SWEEP_MS, () => sweepCalls(store)),
   ];

@@ -4,7 +4,7 @@ import { iso } from '../../../shared/domain/common/clock.ts';
 import { labelOf } from '../../../shared/domain/messages/message.ts';
 import { lastExpiry } from '../../../shared/domain/time/timing.ts';
 import type { WorkerNode } from '../node/node.ts';
-import { announce } from './webhooks.ts';
+import { announce } from './announce.ts';
 
 /** Slack reads what is between angle brackets as a link or a mention. */
 const asChatText = (text: string): string =>

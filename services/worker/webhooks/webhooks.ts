@@ -1,15 +1,20 @@
 // Webhooks wait in a tube of their own, and are retried as the Standard Webhooks specification advises.
+
 import type { WebhookEvent, WebhookSettings } from '../../../shared/config/schema.ts';
-import { DAY_MS, HOUR_MS, iso, SECOND_MS } from '../../../shared/domain/common/clock.ts';
-import { digest, randomId } from '../../../shared/domain/common/digest.ts';
+import { DAY_MS, iso, SECOND_MS } from '../../../shared/domain/common/clock.ts';
+import { digest } from '../../../shared/domain/common/digest.ts';
 import { errorText } from '../../../shared/domain/common/errors.ts';
-import { keys, type Lane } from '../../../shared/store/keys.ts';
+import type { Lane } from '../../../shared/store/keys.ts';
 import { withoutErased } from '../../../shared/store/subscribers/erase-events.ts';
-import { itemsOf, type Job, jobOf, webhookLane } from '../../../shared/store/tubes/jobs.ts';
-import { type Claim, newClaim, put } from '../../../shared/store/tubes/tubes.ts';
+import type { DueWork } from '../../../shared/store/tubes/agenda.ts';
+import { itemsOf, type Job, jobOf } from '../../../shared/store/tubes/jobs.ts';
+import { partsOf, type Queue, queueOfService } from '../../../shared/store/tubes/queues.ts';
+import { type Claim, newClaim } from '../../../shared/store/tubes/tubes.ts';
+import { hookOf } from '../../../shared/store/tubes/webhook-directory.ts';
 import { holdWebhook, readWebhookHold } from '../../../shared/store/tubes/webhook-holds.ts';
 import { guarded } from '../burial.ts';
 import type { WorkerNode } from '../node/node.ts';
+import type { Delivery } from './announce.ts';
 import { callWebhook } from './webhook-call.ts';
 
 const TIMEOUT_MS = 15_000;
@@ -22,42 +27,18 @@ const JITTER = 0.25;
 /** A 410 can come from a slip in a deployment, and nobody switches a webhook back on, so it is not for ever. */
 const GONE_MS = DAY_MS;
 
-interface Delivery {
-  id: string;
-  /** A digest of the URL. The URL and the secret stay in the config file. */
+/** What a node's config must have, for it to make a call. */
+interface Address {
   hook: string;
-  body: string;
-  attempts: number;
+  type: WebhookEvent;
 }
 
-/**
- * Queues an event for each webhook that wants it. Events with the same `identity` go out once an hour at most. `text`
- * is what a chat channel shows.
- */
-export async function announce(
-  node: WorkerNode,
-  app: string,
-  type: WebhookEvent,
-  data: object,
-  identity?: string,
-  text?: string,
-): Promise<void> {
-  const hooks =
-    node
-      .config()
-      .apps.get(app)
-      ?.webhooks.filter(({ events }) => events.includes(type)) ?? [];
-  if (hooks.length === 0) return;
-  const body = JSON.stringify({ type, timestamp: iso(node.now()), text, data: { app, ...data } });
-  const id = identity ? digest(type, identity) : randomId();
-  // What happens to a broadcast happens once, so a repeat after a crash must carry the same id. A problem can come back.
-  const occasion = type.startsWith('broadcast.') ? id : randomId();
-  const jobs = hooks.map(({ url }) =>
-    jobOf([{ id: `msg_${digest(occasion, url)}`, hook: digest(url), body, attempts: 0 } satisfies Delivery]),
-  );
-  const lane = webhookLane(app);
-  const receipt = { key: keys.receipt(lane, id), keepMs: identity ? HOUR_MS : 60 * SECOND_MS };
-  await node.persist(() => put(node.store, lane, [{ jobs, receipt }], 'running-work'));
+/** A call that a node cannot make waits in a side queue, from which only the others take. */
+const queueFor = ({ hook, type }: Address): Queue => queueOfService(`${hook}:${type}`);
+
+function addressIn(queue: Queue): Address {
+  const [hook = '', type] = partsOf(queue).service.split(':');
+  return { hook, type: type as WebhookEvent };
 }
 
 interface Failure {
@@ -76,13 +57,13 @@ export class WebhookSender {
     this.node = node;
   }
 
-  wake(lane: Lane): void {
+  wake({ lane, queue }: DueWork): void {
     const change = (by: number): unknown => this.busy.set(lane.app, (this.busy.get(lane.app) ?? 0) + by);
     if ((this.busy.get(lane.app) ?? 0) >= MAX_AT_ONCE_PER_APP) return;
     change(1);
     this.node.spawn(
       'a webhook',
-      this.drain(lane).finally(() => change(-1)),
+      this.drain(lane, queue).finally(() => change(-1)),
     );
   }
 
@@ -91,10 +72,18 @@ export class WebhookSender {
     for (const request of this.requests) request.abort();
   }
 
-  private async drain(lane: Lane): Promise<void> {
-    while (!this.node.stopping) {
-      const claim = newClaim(lane, 'send', LEASE_MS);
-      const { job } = await this.node.take(claim, 1);
+  private settingsOf(app: string, { hook, type }: Address): WebhookSettings | undefined {
+    return this.node.appOf(app).webhooks.find(({ url, events }) => hookOf(url) === hook && events.includes(type));
+  }
+
+  private isForOthers(app: string, address: Address): boolean {
+    return !this.settingsOf(app, address) && this.node.webhooks.hooksFor(app, address.type).includes(address.hook);
+  }
+
+  private async drain(lane: Lane, queue: Queue): Promise<void> {
+    while (!this.node.stopping && (queue === 'send' || !this.isForOthers(lane.app, addressIn(queue)))) {
+      const claim = newClaim(lane, queue, LEASE_MS);
+      const { job } = await this.node.take(claim, { want: 1 });
       if (!job) return;
       await guarded(this.node, claim, job, undefined, () => this.deliver(claim, job));
     }
@@ -132,11 +121,13 @@ export class WebhookSender {
     const { node } = this;
     const { app } = claim.lane;
     const delivery = await this.upToDate(app, itemsOf<Delivery>(job)[0] as Delivery);
-    const hook = node
-      .config()
-      .apps.get(app)
-      ?.webhooks.find(({ url }) => digest(url) === delivery.hook);
-    // A node whose config lacks the webhook may be about to get it, so that too is tried again.
+    const address = { hook: delivery.hook, type: JSON.parse(delivery.body).type };
+    if (this.isForOthers(app, address)) {
+      const puts = [{ queue: queueFor(address), job: jobOf([delivery]), dueAt: 0 }];
+      return void (await node.settle(claim, { puts }));
+    }
+    const hook = this.settingsOf(app, address);
+    // A webhook that no node has may be about to come back, so that too is tried again.
     const failure = hook ? await this.attempt(app, hook, delivery) : { cause: 'it is not in the config' };
     if (!failure) return void (await node.settle(claim, { counts: { sent: 1 } }));
 

@@ -80,6 +80,8 @@ export interface Broadcast extends Source, Standing {
   /** The editors and admins who wrote a part of it, or of what it was made from. */
   authors?: { id: string; name: string }[];
   createdAt: number;
+  /** When its audience or timing was last edited. */
+  replannedAt?: number;
   label?: string;
   collapseId: string;
   /** A digest of the request, to tell a repeat from a reuse of the idempotency key. */
@@ -96,6 +98,11 @@ export interface Broadcast extends Source, Standing {
   edits?: Edit[];
   /** The final ledgers, once it has finished. */
   summary?: Ledgers;
+}
+
+/** Tells a record's lanes from those of one with the same id that a failover lost. */
+export function plannedAtOf({ createdAt, replannedAt }: Broadcast): number {
+  return replannedAt ?? createdAt;
 }
 
 export function controlOf({ phase, heldBy }: Standing): Control {

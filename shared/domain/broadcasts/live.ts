@@ -1,7 +1,7 @@
 // A live event: one card on the lock screen, which is started, changed in place and ended.
 import { z } from 'zod';
 import { audienceSchema } from '../audiences/audience.ts';
-import { HOUR_MS, iso, SECOND_MS } from '../common/clock.ts';
+import { HOUR_MS, iso, MINUTE_MS, SECOND_MS } from '../common/clock.ts';
 import { SalvoError } from '../common/errors.ts';
 import { label, type Platform } from '../common/fields.ts';
 import { jsonObject, text } from '../messages/message.ts';
@@ -20,6 +20,10 @@ export const LIVE_ARRIVAL_MS = 15 * SECOND_MS;
 export const FAN_OUT_PLATFORMS: Platform[] = ['android', 'huawei'];
 
 export const fansOut = (platform: string): boolean => (FAN_OUT_PLATFORMS as string[]).includes(platform);
+
+/** Phones keep a sequence in 32 bits with a sign. */
+const MAX_JUMP = 2 ** 30;
+const BUSY_UPDATES_PER_SECOND = 10;
 
 const words = text.refine((given) => given.trim() !== '', 'must not be empty');
 const alertSchema = z.strictObject({ title: words, body: words, sound: label(256).optional() });
@@ -59,8 +63,12 @@ export interface LiveEvent extends Pick<LiveStart, 'attributesType' | 'attribute
   fingerprint: string;
   createdAt: number;
   startAlert: LiveAlert;
-  /** 0 at the start, and one more for each update and for the end. */
+  /** 0 at the start. It rises with each update and with the end: by one, except after a failover or a restore. */
   sequence: number;
+  /** How many numbers it has jumped over. */
+  skipped?: number;
+  /** The time that its slot had had in doubt when it was last written. */
+  doubtMs?: number;
   /** These two rise with `sequence`, whatever the clocks do. iOS orders updates by the second one, in seconds. */
   updatedAt: number;
   timestamp: number;
@@ -95,14 +103,41 @@ export function cardOf(event: LiveEvent, isStart = false): LiveCard {
   };
 }
 
-export function updated(event: LiveEvent, { state, alert, sequence: seen }: LiveEnd, now: number): LiveEvent {
-  if (event.endedAt) throw new SalvoError('conflict', 'This live event has ended. Start a new one.');
-  if (seen !== undefined && seen !== event.sequence) {
+/**
+ * Moves the counters past those of any updates that were lost. An update takes at least a millisecond of `updatedAt`, so
+ * no sequence is above the event's age in milliseconds. Lost timestamps have no such bound, and are allowed for.
+ */
+function jumped({ event, doubtMs }: ReadEvent, now: number): LiveEvent {
+  const sequence = Math.max(event.sequence, Math.min(Math.ceil(now - event.createdAt), MAX_JUMP));
+  const lostSeconds = Math.ceil(Math.min(Math.abs(doubtMs - (event.doubtMs ?? 0)), MINUTE_MS) / SECOND_MS);
+  return {
+    ...event,
+    sequence,
+    skipped: (event.skipped ?? 0) + sequence - event.sequence,
+    timestamp: Math.max(event.timestamp, Math.floor(now / SECOND_MS)) + lostSeconds * BUSY_UPDATES_PER_SECOND,
+  };
+}
+
+/** An event as it was read, and the time that its slot has had in doubt by then. */
+export interface ReadEvent {
+  event: LiveEvent;
+  doubtMs: number;
+}
+
+export function updated(
+  { event: read, doubtMs }: ReadEvent,
+  { state, alert, sequence: seen }: LiveEnd,
+  now: number,
+): LiveEvent {
+  if (read.endedAt) throw new SalvoError('conflict', 'This live event has ended. Start a new one.');
+  if (seen !== undefined && seen !== read.sequence) {
     throw new SalvoError('conflict', 'This live event has been updated since you read it. Read it again.');
   }
+  const event = doubtMs === (read.doubtMs ?? 0) ? read : jumped({ event: read, doubtMs }, now);
   const sequence = event.sequence + 1;
   return {
     ...event,
+    doubtMs,
     sequence,
     state: state ?? event.state,
     alert: alert ? { ...alert, sequence } : event.alert,
@@ -111,9 +146,9 @@ export function updated(event: LiveEvent, { state, alert, sequence: seen }: Live
   };
 }
 
-export function ended(event: LiveEvent, request: LiveEnd, now: number): LiveEvent {
+export function ended(read: ReadEvent, request: LiveEnd, now: number): LiveEvent {
   const dismissAt = Math.min(request.dismissAt ? Date.parse(request.dismissAt) : Infinity, now + LIVE_LINGER_MS);
-  return { ...updated(event, request, now), endedAt: now, dismissAt: Math.max(0, dismissAt) };
+  return { ...updated(read, request, now), endedAt: now, dismissAt: Math.max(0, dismissAt) };
 }
 
 /** What an app may read with its device key, to join. */
@@ -123,7 +158,7 @@ export const liveSummarySchema = z.object({
   attributesType: z.string(),
   attributes: z.record(z.string(), z.unknown()),
   state: z.record(z.string(), z.unknown()),
-  sequence: z.int().describe('0 at the start, and one more for each update and for the end.'),
+  sequence: z.int().describe('0 at the start. It rises with each update and with the end, and may skip numbers.'),
   createdAt: z.string(),
   updatedAt: z.string(),
   endsAt: z.string().describe('When it is ended if nobody has ended it.'),
@@ -134,6 +169,7 @@ export type LiveSummary = z.infer<typeof liveSummarySchema>;
 
 export const liveStatusSchema = liveSummarySchema.extend({
   alert: alertSchema.describe('That of the start.'),
+  updates: z.int().describe('How many updates there have been, with the end.'),
   start: statusSchema
     .pick({ state: true, counts: true, audience: true, firedBy: true, label: true })
     .describe('The start is a broadcast with the same id.'),

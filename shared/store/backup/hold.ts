@@ -86,7 +86,7 @@ export async function holdLive(db: Database, ref: LiveRef, now: number): Promise
     (ofStart.length > 0 && (round.sequence < before.sequence || (lastRound && !lastRound.finishedAt)));
 
   const isOver = !before.endedAt && endsAt(before) <= now;
-  const event = { ...(isOver ? ended(before, {}, endsAt(before)) : before), alert: undefined };
+  const event = { ...(isOver ? ended(record, {}, endsAt(before)) : before), alert: undefined };
   const [{ sequence }, { sent }] = [event, countsOf(totalOf(Object.fromEntries(ofStart)))];
   await writeEvent(db, record, event);
   await writeChannel(db, record, { sequence, busyUntil: 0, failures: 0 });

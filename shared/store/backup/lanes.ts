@@ -1,13 +1,15 @@
 // A lane travels as its ledger and its jobs, read in one step so that its counts add up. A restore puts the jobs
 // afresh, which makes the queues and the agenda anew.
+
 import { addTo, type Ledger } from '../../domain/packed/ledger.ts';
 import type { Database } from '../database.ts';
 import { keys, type Lane } from '../keys.ts';
 import { unpackReference } from '../personal/pushes.ts';
 import type { Connection } from '../redis/connect.ts';
 import { numberPairs, Transaction } from '../redis/transaction.ts';
+import { laneText } from '../tubes/agenda.ts';
 import { chainIn, chainJob } from '../tubes/chains.ts';
-import { itemsOf, jobOf, type Put, placeOf, WEBHOOKS } from '../tubes/jobs.ts';
+import { itemsOf, jobOf, type Put, placeOf, STANDING, WEBHOOKS } from '../tubes/jobs.ts';
 import { MAIN_QUEUES, type Queue } from '../tubes/queues.ts';
 import { refill } from '../tubes/tubes.ts';
 import type { Run, Split } from './split.ts';
@@ -109,6 +111,7 @@ export async function restoreLane(db: Database, split: Split, entry: LaneEntry):
       if (count !== 0 || field === 'maxId') write.add('HSET', keys.ledger(lane), field, count);
     }
     if (expiresAt) write.add('PEXPIREAT', keys.ledger(lane), expiresAt);
+    else if (lane.name !== STANDING) write.add('SADD', keys.lanes(lane.shard), laneText(lane));
     await write.commit(db.redis, 'new-work');
     for (let at = 0; at < puts.length; at += PUTS_PER_CALL) await refill(db, lane, puts.slice(at, at + PUTS_PER_CALL));
   }

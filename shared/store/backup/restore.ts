@@ -18,7 +18,7 @@ import { pipelined } from '../redis/pipelined.ts';
 import { scanKeys } from '../redis/scan.ts';
 import { Transaction } from '../redis/transaction.ts';
 import { STANDING } from '../tubes/jobs.ts';
-import { discard } from '../tubes/tubes.ts';
+import { discard } from '../tubes/lanes.ts';
 import { readArchive } from './archive.ts';
 import {
   holdBroadcast,

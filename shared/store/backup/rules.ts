@@ -144,7 +144,10 @@ function onEveryShard(items: Items, { shard }: Name, split: Split): Map<number, 
 
 const RULES: Rule[] = [
   // These describe the Redis or its running nodes, and not the data.
-  { pattern: control('(format|migration|migration-lock|nodes|heartbeats|receipts)'), keeps: NOTHING },
+  {
+    pattern: control('(format|migration|migration-lock|nodes|heartbeats|receipts|webhooks|recent-pushes.*)'),
+    keeps: NOTHING,
+  },
   { pattern: /^salvo:\{\w+\}:(master|absent)$/, keeps: NOTHING },
   // A restore must not undo a sign-out from the panel.
   { pattern: control('session:.*'), keeps: NOTHING },
@@ -161,7 +164,7 @@ const RULES: Rule[] = [
     pattern: inLane('(ledger|jobs|buried|side-queues|(scan|send|later|parked|rejected)(/.*)?-(due|leases))'),
     keeps: NOTHING,
   },
-  { pattern: onShard('agenda'), keeps: NOTHING },
+  { pattern: onShard('(agenda|lanes)'), keeps: NOTHING },
   {
     // Of the token index, only the tokens that are gone have no row.
     pattern: inApp(`t:${NUMBER}`),

@@ -1,7 +1,13 @@
 // Broadcast records, read and changed a story at a time. A record's small `state` field is what workers poll.
 
 import { isInReview } from '../../domain/broadcasts/approval.ts';
-import { type Broadcast, controlOf, type Ledgers, type Standing } from '../../domain/broadcasts/broadcast.ts';
+import {
+  type Broadcast,
+  controlOf,
+  type Ledgers,
+  plannedAtOf,
+  type Standing,
+} from '../../domain/broadcasts/broadcast.ts';
 import { type Control, hasStarted } from '../../domain/broadcasts/phase.ts';
 import { type Story, settled } from '../../domain/broadcasts/story.ts';
 import { SalvoError } from '../../domain/common/errors.ts';
@@ -19,12 +25,16 @@ import { enterInDay } from '../stats/entries.ts';
 import { readLedger } from '../tubes/ledgers.ts';
 import { coordinatorOf } from './coordinators.ts';
 import { enterInHistory, removeFromHistory } from './history.ts';
-import { deleteOpens } from './opens.ts';
 
 /** The `state` field of a record. A copy of a broadcast is up to date while this equals what is stored. */
 export function stampOf(standing: Standing): string {
   const { phase, revision, finishedAt, cleared, heldBy, stoppedBy, isOrdered, followUps, review } = standing;
   return JSON.stringify({ phase, revision, finishedAt, cleared, heldBy, stoppedBy, isOrdered, followUps, review });
+}
+
+/** A stamp can come again after a failover, on a record with another text. This cannot. */
+export function versionOf({ createdAt, edits }: Broadcast): string {
+  return String(edits?.at(-1)?.at ?? createdAt);
 }
 
 /** Undefined for a record that does not exist. */
@@ -75,15 +85,16 @@ export async function readStory(db: Database, broadcast: Broadcast): Promise<Sto
   }
 }
 
-/** The stamps of some broadcasts, and the apps that are paused. */
+/** The stamps and versions of some broadcasts, and the apps that are paused. */
 export async function readControls(
   db: Database,
   broadcasts: Pick<Broadcast, 'app' | 'id'>[],
-): Promise<{ pausedApps: string[]; stamps: (string | null)[] }> {
+): Promise<{ pausedApps: string[]; stamps: (string | null)[]; versions: (string | null)[] }> {
   const read = new Transaction().add('SMEMBERS', keys.pausedApps);
-  for (const { app, id } of broadcasts) read.add('HGET', keys.broadcast(app, id), 'state');
-  const [pausedApps, ...stamps] = await read.replies(db.redis);
-  return { pausedApps: pausedApps as string[], stamps: stamps as (string | null)[] };
+  for (const { app, id } of broadcasts) read.add('HMGET', keys.broadcast(app, id), 'state', 'version');
+  const [pausedApps, ...records] = await read.replies<(string | null)[]>(db.redis);
+  const column = (at: number): (string | null)[] => records.map((fields) => fields[at] ?? null);
+  return { pausedApps: pausedApps as string[], stamps: column(0), versions: column(1) };
 }
 
 /** False if it was so already. */
@@ -105,7 +116,8 @@ export function stageBroadcast(step: Transaction, before: Broadcast | undefined,
   if (isInReview(after)) step.add('ZADD', keys.reviews(after.app), after.review?.requestedAt ?? 0, after.id);
   else if (before && isInReview(before)) step.add('ZREM', keys.reviews(after.app), after.id);
   enterInDay(step, after);
-  if (isRewritten) keepUserLists(step.add('HSET', key, 'parts', JSON.stringify(parts)), after);
+  if (isRewritten)
+    keepUserLists(step.add('HSET', key, 'parts', JSON.stringify(parts), 'version', versionOf(after)), after);
   if (isRewritten || (before && !hasStarted(before)))
     enterInHistory(before ? removeFromHistory(step, before) : step, after);
 }
@@ -147,7 +159,6 @@ export async function deleteStory(db: Database, story: Story): Promise<void> {
   const step = new Transaction();
   for (const broadcast of story) {
     await deleteUserLists(db, step, broadcast);
-    await deleteOpens(db, broadcast);
     removeFromHistory(step, broadcast).add('DEL', keys.broadcast(broadcast.app, broadcast.id));
   }
   await step.commit(db.redis, 'running-work');
@@ -157,18 +168,19 @@ export function lanesOf(db: Database, { app, id, platforms }: Broadcast): Lane[]
   return platforms.flatMap((tube) => db.shards.map((shard) => ({ app, tube, shard, name: id })));
 }
 
+/** Sums the ledgers of a broadcast's `lanes` for each platform. */
+export function byPlatform({ platforms }: Broadcast, lanes: Lane[], ledgers: Ledger[]): Ledgers {
+  // The trace needs each shard's own end, to tell who registered too late.
+  const marked = ledgers.map((ledger, at) => ({ ...ledger, [`maxId:${lanes[at]?.shard}`]: ledger.maxId ?? 0 }));
+  const ofPlatform = (platform: Platform): Ledger =>
+    sumLedgers(marked.filter((_ledger, at) => lanes[at]?.tube === platform));
+  return Object.fromEntries(platforms.map((platform) => [platform, ofPlatform(platform)]));
+}
+
 /** Each platform's counters, summed over the shards. */
 export async function readLedgers(db: Database, broadcast: Broadcast): Promise<Ledgers> {
   if (broadcast.summary) return broadcast.summary;
   const lanes = hasStarted(broadcast) ? lanesOf(db, broadcast) : [];
-  const ledgers = await Promise.all(
-    lanes.map(async (lane) => {
-      const ledger = await readLedger(db, lane);
-      // The trace needs each shard's own end, to tell who registered too late.
-      return { ...ledger, [`maxId:${lane.shard}`]: ledger.maxId ?? 0 };
-    }),
-  );
-  const ofPlatform = (platform: Platform): Ledger =>
-    sumLedgers(ledgers.filter((_ledger, position) => lanes[position]?.tube === platform));
-  return Object.fromEntries(broadcast.platforms.map((platform) => [platform, ofPlatform(platform)]));
+  const ledgers = await Promise.all(lanes.map((lane) => readLedger(db, lane, plannedAtOf(broadcast))));
+  return byPlatform(broadcast, lanes, ledgers);
 }

@@ -2,7 +2,7 @@
 // the channel and the fan-out have got with it. Its entry in the agenda says when a worker next has something to do.
 
 import type { Broadcast } from '../../domain/broadcasts/broadcast.ts';
-import type { LiveEvent } from '../../domain/broadcasts/live.ts';
+import type { LiveEvent, ReadEvent } from '../../domain/broadcasts/live.ts';
 import { moved } from '../../domain/broadcasts/phase.ts';
 import { stageStory } from '../broadcasts/broadcasts.ts';
 import type { Database } from '../database.ts';
@@ -12,6 +12,7 @@ import { commitOnce } from '../receipts.ts';
 import { Transaction } from '../redis/transaction.ts';
 
 const DUE_PER_READ = 100;
+const MASTER = keys.master('control');
 
 export type LiveRef = Pick<LiveEvent, 'app' | 'id'>;
 
@@ -38,12 +39,11 @@ export interface Round {
   starts?: number;
 }
 
-export interface LiveRecord {
-  event: LiveEvent;
+export interface LiveRecord extends ReadEvent {
   channel: ChannelProgress;
   round: Round;
 }
-type Part = keyof LiveRecord;
+type Part = 'event' | 'channel' | 'round';
 const PARTS: Part[] = ['event', 'channel', 'round'];
 
 const entryOf = ({ app, id }: LiveRef): string => `${app} ${id}`;
@@ -65,16 +65,18 @@ function waking(db: Database, step: Transaction, event: LiveRef): Transaction {
 }
 
 export async function readLive(db: Database, { app, id }: LiveRef): Promise<LiveRecord | undefined> {
-  const texts = await db.redis.hmget(keys.live(app, id), ...PARTS);
+  const read = new Transaction().add('HMGET', keys.live(app, id), ...PARTS).add('HMGET', MASTER, 'doubtMs');
+  const [texts = [], [doubtMs] = []] = await read.replies<(string | null)[]>(db.redis);
   const [event, channel, round] = texts.map((text) => text && JSON.parse(text));
-  return event ? { event, channel, round } : undefined;
+  return event ? { event, channel, round, doubtMs: Number(doubtMs) } : undefined;
 }
 
 /** Stores a new event, which takes over its channel from the `opening` that made it. False if the id is taken. */
-export function createLive(db: Database, event: LiveEvent, opening: string | undefined): Promise<boolean> {
+export async function createLive(db: Database, event: LiveEvent, opening: string | undefined): Promise<boolean> {
   const { app, id, channelId, createdAt } = event;
-  const record: LiveRecord = {
-    event,
+  const doubtMs = Number(await db.redis.hget(MASTER, 'doubtMs'));
+  const record: Pick<LiveRecord, Part> = {
+    event: { ...event, doubtMs },
     channel: { sequence: 0, busyUntil: 0, failures: 0 },
     round: { id, sequence: 0, progress: 0, progressAt: createdAt },
   };
@@ -88,7 +90,8 @@ export function createLive(db: Database, event: LiveEvent, opening: string | und
 
 /** Like the other writes here, it is false if the part has changed since `record` was read. */
 export function writeEvent(db: Database, record: LiveRecord, event: LiveEvent): Promise<boolean> {
-  return commitOnce(db, waking(db, replacing(record, 'event', event), event), 'running-work');
+  const step = replacing(record, 'event', event).expect('HGET', MASTER, 'doubtMs', String(record.doubtMs || ''));
+  return commitOnce(db, waking(db, step, event), 'running-work');
 }
 
 export function writeChannel(db: Database, record: LiveRecord, channel: ChannelProgress): Promise<boolean> {

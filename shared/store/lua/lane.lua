@@ -37,6 +37,12 @@ local function isDrained()
   return redis.call('HLEN', jobs) == counted('rejectedJobs')
 end
 
+-- Whether another record than the caller's made the lane. One that names no record is anyone's.
+local function isForeign()
+  local plannedAt = call.plannedAt and redis.call('HGET', ledger, 'plannedAt')
+  return plannedAt and tonumber(plannedAt) ~= call.plannedAt
+end
+
 local function enqueue(queue, job, dueAt)
   local id = string.format('%012d', redis.call('HINCRBY', ledger, 'serial', 1))
   redis.call('HSET', jobs, id, cjson.encode(job))

@@ -1,6 +1,6 @@
 -- Leases up to `want` due pushes of one queue. Small jobs merge, and a large one is cut. The work is stored under the
 -- lease, so the same call again gets the same work.
--- call: queue, lease, leaseMs, want, node, adopts; to take from anywhere and not from the front: sample
+-- call: queue, lease, leaseMs, want, node, adopts, plannedAt; to take from anywhere and not from the front: sample
 -- Returns the queue's next due time (-1 for none), the job or nil, 1 for a sample of the whole audience, 1 if the lane
 -- is cancelled, and for a scan the id at which it ends.
 --- include lane
@@ -89,6 +89,7 @@ local function takeDue()
   if queue == 'scan' then redis.call('HDEL', ledger, 'turn') end
 end
 
+if isForeign() then return { -1, false, 0, 0, 0 } end
 if redis.call('HEXISTS', jobs, call.lease) == 0 then
   if call.adopts and leases[queue] then adoptLapsed() end
   takeDue()

@@ -1,7 +1,7 @@
 -- Runs commands in one atomic step, provided that some reads still give what the caller saw.
 -- KEYS           one for each check and hash, two for each counter, one for each claim and command but PUBLISH, then
 --                two for each unlisting
--- call.checks    a flat list: command, field, expected reply ('' for none), and so on
+-- call.checks    a flat list: command, field (unused by GET), expected reply ('' for none), and so on
 -- call.fields    a flat list, for each hash: how many fields, the fields, then their expected values
 -- call.given     for each counter (its keys are the last id and the jumps), ids that it must have given out
 -- call.claims    a flat list: hash field, its new value, the value that it must have ('' for none), and so on
@@ -13,7 +13,8 @@ local run, checks, claims, keys, key = redis.call, call.checks, call.claims, KEY
 
 for at = 1, #checks, 3 do
   key = key + 1
-  if (run(checks[at], keys[key], checks[at + 1]) or '') ~= checks[at + 2] then return false end
+  local last = checks[at] == 'GET' and at or at + 1
+  if (run(checks[at], keys[key], unpack(checks, at + 1, last)) or '') ~= checks[at + 2] then return false end
 end
 
 local fields, head = call.fields, 1

@@ -1,5 +1,6 @@
 // Requests for personal pushes. A request has one record, and its pushes wait by reference in the standing lanes.
 
+import { HOUR_MS } from '../../domain/common/clock.ts';
 import type { Platform } from '../../domain/common/fields.ts';
 import type { Message } from '../../domain/messages/message.ts';
 import type { Database } from '../database.ts';
@@ -14,6 +15,8 @@ import { type Entry, put } from '../tubes/tubes.ts';
 /** Labels that only personal pushes get in their logs, since their lanes' ledgers are shared by all requests. */
 export const BURIED = 'buried';
 export const REPEATED = 'repeated';
+
+const CLAIM_MS = HOUR_MS;
 
 export interface Terms {
   ttlSeconds: number;
@@ -83,29 +86,24 @@ export function indexesOf({ recipients, shards }: PushRequest, location: Locatio
   );
 }
 
-/** The request that an idempotency key is tied to, and a digest of its body. */
-interface Claim {
+/** What an idempotency key is tied to. */
+export interface KeyClaim {
   id: string;
   fingerprint: string;
 }
 
-function unpackClaim(text: string | null): Claim | undefined {
-  const [fingerprint, id] = text?.split(' ') ?? [];
+const claimText = ({ fingerprint, id }: KeyClaim): string => `${fingerprint} ${id}`;
+
+export async function readClaim(db: Database, key: string): Promise<KeyClaim | undefined> {
+  const [fingerprint, id] = (await db.redis.get(keys.pushRequest(key)))?.split(' ') ?? [];
   return fingerprint && id ? { fingerprint, id } : undefined;
 }
 
-export async function readClaim(db: Database, key: string): Promise<Claim | undefined> {
-  return unpackClaim(await db.redis.get(keys.pushRequest(key)));
-}
-
-/** Ties an idempotency key to a request for `keepMs`. Gives what it is tied to already, if anything. */
-export async function claimKey(
-  db: Database,
-  key: string,
-  { fingerprint, id }: Claim,
-  keepMs: number,
-): Promise<Claim | undefined> {
-  return unpackClaim(await db.redis.set(keys.pushRequest(key), `${fingerprint} ${id}`, 'PX', keepMs, 'NX', 'GET'));
+/** Goes into the step that stores the request, so that a failover keeps both or neither. It fails if `before` is out of date. */
+export function stageClaim(step: Transaction, key: string, before: KeyClaim | undefined, claim: KeyClaim): void {
+  step
+    .expect('GET', keys.pushRequest(key), '', before && claimText(before))
+    .add('SET', keys.pushRequest(key), claimText(claim), 'PX', CLAIM_MS);
 }
 
 /** Puts the requests' pushes into their lanes. A request's log is its receipt, so a repeat fills only what was missed. */

@@ -41,7 +41,7 @@ export class Transaction {
   private readonly unlistings = new Map<string, [list: string, member: string]>();
   private lastRun: Run | undefined;
 
-  expect(command: 'HGET' | 'ZSCORE', key: string, field: string, reply: string | null | undefined): this {
+  expect(command: 'GET' | 'HGET' | 'ZSCORE', key: string, field: string, reply: string | null | undefined): this {
     this.checkKeys.push(key);
     this.checks.push(command, field, reply ?? '');
     return this;

@@ -18,8 +18,12 @@ export function agendaEntry(queue: Queue, lane: Lane): string {
   return `${queue} ${laneText(lane)}`;
 }
 
-export function dueWorkOf([queue, shard, app = '', tube = '', name = '']: string[], dueAt: number): DueWork {
-  return { queue: queue as Queue, lane: { shard: Number(shard), app, tube, name }, dueAt };
+export function laneIn([shard, app = '', tube = '', name = '']: string[]): Lane {
+  return { shard: Number(shard), app, tube, name };
+}
+
+export function dueWorkOf([queue, ...lane]: string[], dueAt: number): DueWork {
+  return { queue: queue as Queue, lane: laneIn(lane), dueAt };
 }
 
 export async function readAgenda(db: Database, shard: number, until: number | '+inf'): Promise<DueWork[]> {

@@ -5,6 +5,7 @@ import type { Queue } from './queues.ts';
 /** The name of the lanes that carry personal pushes and webhooks. */
 export const STANDING = 'standing';
 export const WEBHOOKS = 'webhooks';
+export const WEBHOOK_SHARD = 0;
 
 /** The most pushes in one job. */
 export const BATCH_SIZE = 1000;
@@ -76,7 +77,7 @@ export function laneAt({ app, platform, shard }: Place, name: string): Lane {
 }
 
 export function webhookLane(app: string): Lane {
-  return { app, tube: WEBHOOKS, shard: 0, name: STANDING };
+  return { app, tube: WEBHOOKS, shard: WEBHOOK_SHARD, name: STANDING };
 }
 
 export function placeOf({ app, tube, shard }: Lane): Place {

@@ -5,22 +5,17 @@ import type { Ledger } from '../../domain/packed/ledger.ts';
 import type { Database } from '../database.ts';
 import { DOORBELL_CHANNEL, keys, type Lane } from '../keys.ts';
 import { type Script, script } from '../redis/script.ts';
-import { Transaction } from '../redis/transaction.ts';
-import { agendaEntry, laneText } from './agenda.ts';
-import { chainJob } from './chains.ts';
-import { type Job, type Put, placeOf } from './jobs.ts';
+import { laneText } from './agenda.ts';
+import type { Job, Put } from './jobs.ts';
 import { MAIN_QUEUES, type Queue } from './queues.ts';
 
 export const LEASE_MS = 10_000;
 /** A chain rests while this many of its lane's pushes wait for their first try. */
 export const BACKLOG = 50_000;
-/** A finished lane's ledger lingers, so that a slow coordinator cannot start the lane again. */
-const LINGER_MS = 30_000;
 
 const scripts = {
   putNew: script<object, number>('put', 'new-work'),
   putRunning: script<object, number>('put', 'running-work'),
-  start: script<object, number>('start', 'running-work'),
   take: script<object, [number, string | null, number, number, number]>('take', 'running-work'),
   settle: script<object, Settled>('settle', 'running-work'),
   refill: script<object, number>('refill', 'new-work'),
@@ -43,12 +38,8 @@ function laneKeys(lane: Lane, queues: Queue[]): string[] {
   ];
 }
 
-function readSideQueues(db: Database, lane: Lane): Promise<Queue[]> {
-  return db.redis.smembers(keys.sideQueues(lane)) as Promise<Queue[]>;
-}
-
 /** `uses` names the side queues and the other keys that the step touches. */
-function run<Reply>(
+export function run<Reply>(
   db: Database,
   step: Script<object, Reply>,
   lane: Lane,
@@ -78,31 +69,6 @@ export async function put(db: Database, lane: Lane, work: Entry[], access: 'new-
   await run(db, step, lane, { entries }, { keys: work.flatMap(({ receipt }) => receipt?.key ?? []) });
 }
 
-async function start(
-  db: Database,
-  lane: Lane,
-  options: { flush: boolean; seal: boolean; mayGrow: boolean },
-): Promise<boolean> {
-  const place = placeOf(lane);
-  const puts: Put[] = [{ queue: 'scan', job: chainJob({ afterId: 0 }), dueAt: 0 }];
-  const uses = {
-    queues: options.flush ? await readSideQueues(db, lane) : [],
-    keys: [keys.lastId(place), keys.moved(place), keys.jumps(place)],
-  };
-  return (await run(db, scripts.start, lane, { puts, ...options }, uses)) === 1;
-}
-
-/**
- * Starts those of a broadcast's lanes that have not started, and is true once all have ended. `flush` is for a cancel,
- * and `mayGrow` for an audience that readers can still join.
- */
-export async function driveLanes(db: Database, lanes: Lane[], flush: boolean, mayGrow = false): Promise<boolean> {
-  const areDrained = async (seal: boolean): Promise<boolean> =>
-    !(await Promise.all(lanes.map((lane) => start(db, lane, { flush, seal, mayGrow })))).includes(false);
-  // While one lane has work, a change of scope may still give the others theirs back.
-  return (await areDrained(false)) && areDrained(true);
-}
-
 export interface Claim {
   lane: Lane;
   queue: Queue;
@@ -121,6 +87,8 @@ export interface Taker {
   want: number;
   /** Whether to take over jobs whose lease has lapsed. */
   adopts: boolean;
+  /** That of the taker's record. A lane that another record made gives nothing. */
+  plannedAt?: number;
   /** Takes from the place `draw` (0 up to 1) in the queue or, once the scan has ended, from its end if `newestFirst`. */
   sample?: { draw: number; newestFirst: boolean };
 }
@@ -184,14 +152,4 @@ export async function refill(db: Database, lane: Lane, puts: Put[]): Promise<voi
 
 export function kick(db: Database, lane: Lane): Promise<number> {
   return run(db, scripts.kick, lane, {});
-}
-
-/** Removes the lane of a broadcast that has ended. */
-export async function discard(db: Database, lane: Lane): Promise<void> {
-  const queues = withMainQueues(await readSideQueues(db, lane));
-  const [ledger = '', ...rest] = laneKeys(lane, queues);
-  const removal = new Transaction().add('PEXPIRE', ledger, LINGER_MS, 'NX');
-  for (const key of rest) removal.add('DEL', key);
-  removal.add('ZREM', keys.agenda(lane.shard), ...queues.map((queue) => agendaEntry(queue, lane)));
-  await removal.commit(db.redis, 'running-work');
 }
