@@ -51,7 +51,8 @@ export class Fleet {
   url = '';
   /** Everything that the processes have printed. */
   log = '';
-  private readonly salvo: string;
+  /** The `main.js` from which processes are started. */
+  salvo: string;
   private readonly configFile = join(this.dir, 'salvo.json');
   private readonly cleanups: (() => unknown)[] = [() => rmSync(this.dir, { recursive: true, force: true })];
 

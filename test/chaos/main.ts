@@ -12,10 +12,11 @@ import * as failoverCases from './scenarios/failover-cases.ts';
 import * as failovers from './scenarios/failovers.ts';
 import * as providers from './scenarios/providers.ts';
 import * as redis from './scenarios/redis.ts';
+import * as upgrade from './scenarios/upgrade.ts';
 import * as workers from './scenarios/workers.ts';
 import { type Scenario, Trial } from './trial.ts';
 
-const SCENARIOS: Scenario[] = [workers, redis, providers, audience, caps].flatMap(Object.values);
+const SCENARIOS: Scenario[] = [workers, redis, providers, audience, caps, upgrade].flatMap(Object.values);
 const FAILOVERS: FailoverScenario[] = [failovers, failoverCases].flatMap(Object.values);
 const namesOf = (scenarios: { name: string }[]) => scenarios.map(({ name }) => name);
 

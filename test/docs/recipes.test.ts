@@ -130,7 +130,7 @@ recipe('Send a morning briefing', async ({ env, paste }) => {
   expect(await stack.finished(occurrences[0].id)).toMatchObject({ counts: { sent: 1, cancelled: 1 } });
 });
 
-recipe('Upgrade from 0.1.0', async ({ cwd, env, paste, startServer, write }) => {
+recipe('Upgrade Salvo', async ({ cwd, env, paste, startServer, write }) => {
   async function useRedisIn(folder: string) {
     const unixsocket = join(cwd, folder, 'redis.sock');
     const args = ['--port', '0', '--unixsocket', unixsocket, '--appendonly', 'yes', '--repl-diskless-sync-delay', '0'];

@@ -180,6 +180,19 @@ test('the version is raised first, and no step runs while an old node is connect
   expect(statuses).toEqual([false]);
 });
 
+test("an old node's apps are paused until it has gone, and one that was paused stays so", async () => {
+  const server = await useRedisWith(FORMAT_2);
+  const oldNode = new Redis(server.socket, { connectionName: 'salvo' });
+  await oldNode.multi().zadd(keys.heartbeats, 1, 'old').sadd(keys.pausedApps, 'capped').exec();
+  const db = await useDatabase(server.url, FORMAT_2);
+  const migrating = migrate(db, silent);
+  await expect.poll(() => oldNode.hget(keys.format, 'version')).toBe('3');
+  expect((await oldNode.smembers(keys.pausedApps)).sort()).toEqual(['capped', 'merging', 'news', 'shop']);
+  oldNode.disconnect();
+  await migrating;
+  expect(await db.redis.smembers(keys.pausedApps)).toEqual(['capped']);
+});
+
 test('a second start changes nothing', async () => {
   const { store, redisUrl } = await useUpgradedStack({ workers: 0 });
   const before = await contentsOf(store.redis);

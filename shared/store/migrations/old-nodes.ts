@@ -2,17 +2,21 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { Database } from '../database.ts';
-import { keys, type Lane } from '../keys.ts';
+import { keys } from '../keys.ts';
 import { CHANGED } from '../nodes/doorbell.ts';
 import { CONNECTION_NAME, type Connection, mastersOf } from '../redis/connect.ts';
+import { scanKeys } from '../redis/scan.ts';
 import { Transaction } from '../redis/transaction.ts';
 import { readAgenda } from '../tubes/agenda.ts';
+import { WEBHOOKS } from '../tubes/jobs.ts';
 import type { Lock } from './lock.ts';
 
 /** Two of their checks, in case one times out. */
 const NOTICE_MS = 11_000;
-/** How long their workers get to hear of a pause and record the pushes that are in flight. */
-const DRAIN_MS = 5000;
+/** The most that their workers get to record the pushes in flight. It outlasts the leases of one that has died. */
+const DRAIN_MS = 15_000;
+/** By then each has heard of the pause, if only by its poll. */
+const QUIET_MS = 1000;
 const POLL_MS = 100;
 /** What 0.2.0 calls its connections. */
 const OLD_CONNECTION_NAME = 'salvo';
@@ -28,9 +32,20 @@ async function mayHaveOldNodes(redis: Connection): Promise<boolean> {
   return !clients.includes(` name=${CONNECTION_NAME} `) || clients.includes(` name=${OLD_CONNECTION_NAME} `);
 }
 
-async function busyLanes(db: Database): Promise<Lane[]> {
+/** Even one with nothing to send may be given something through an old node. */
+async function appsWithSubscribers(redis: Connection): Promise<Set<string>> {
+  const apps = new Set<string>();
+  for await (const batch of scanKeys(redis, 'salvo:*:last-id')) {
+    for (const key of batch.keys) apps.add(key.split(':')[2] as string);
+  }
+  return apps;
+}
+
+/** Webhooks go on during a pause, and their calls may come twice anyway. */
+async function holdsPushes(db: Database): Promise<boolean> {
   const agendas = await Promise.all(db.shards.map((shard) => readAgenda(db, shard, '+inf')));
-  return agendas.flat().map(({ lane }) => lane);
+  const lanes = agendas.flat().flatMap(({ lane }) => (lane.tube === WEBHOOKS ? [] : lane));
+  return (await Promise.all(lanes.map((lane) => db.redis.exists(keys.leases(lane, 'send'))))).some(Boolean);
 }
 
 async function pausedByMigration(redis: Connection): Promise<string[]> {
@@ -41,20 +56,17 @@ async function pausedByMigration(redis: Connection): Promise<string[]> {
 export async function drainOldWorkers(db: Database, log: Logger, lock: Lock): Promise<void> {
   const { redis } = db;
   if (!(await redis.exists(keys.heartbeats)) || !(await mayHaveOldNodes(redis))) return;
-  const apps = new Set((await busyLanes(db)).map(({ app }) => app));
-  for (const entry of await redis.zrange(keys.coordinators, 0, '-1')) apps.add(entry.split(' ')[0] as string);
+  const apps = await appsWithSubscribers(redis);
   for (const app of await redis.smembers(keys.pausedApps)) apps.delete(app);
   log.info('Pausing the workers of the older Salvo until the upgrade is done');
   const pause = new Transaction();
   pause.add('HSET', keys.migration, PAUSED, JSON.stringify([...(await pausedByMigration(redis)), ...apps]));
   for (const app of apps) pause.add('SADD', keys.pausedApps, app);
   await lock.commit(pause.publish(CHANGED));
-  for (const deadline = performance.now() + DRAIN_MS; performance.now() < deadline; ) {
+  const deadline = performance.now() + DRAIN_MS;
+  for (let quietAt = performance.now() + QUIET_MS; performance.now() < Math.min(quietAt, deadline); ) {
     await sleep(POLL_MS);
-    const held = await Promise.all(
-      (await busyLanes(db)).map((lane) => redis.exists(keys.leases(lane, 'send'), keys.leases(lane, 'scan'))),
-    );
-    if (!held.some(Boolean)) return;
+    if (await holdsPushes(db)) quietAt = performance.now() + QUIET_MS;
   }
 }
 
