@@ -26,30 +26,34 @@ for ip, port, offset in string.gmatch(replication, 'ip=([^,]*),port=(%d+),state=
   offsets[name] = offset
 end
 
-local replicas, awaited, following = cjson.decode(record.replicas or '{}'), {}, 0
+local replicas = cjson.decode(record.replicas or '{}')
 for name, replica in pairs(replicas) do replica.silentSince = replica.silentSince or now end
 for name, offset in pairs(offsets) do
   if not replicas[name] or replicas[name].offset ~= offset then replicas[name] = { offset = offset } end
 end
+
+local offset = infoField(replication, 'master_repl_offset')
+local confirmed, following, late = offset, 0, 0
 for name, replica in pairs(replicas) do
   local silentMs = now - (replica.silentSince or now)
   if silentMs < PATIENCE_MS then
-    table.insert(awaited, name)
+    if offsets[name] and silentMs < LATE_MS then following = following + 1 else late = late + 1 end
+    if tonumber(offsets[name] or -1) < tonumber(confirmed) then confirmed = offsets[name] or '-1' end
   elseif not offsets[name] then
     replicas[name] = nil
   end
-  if offsets[name] and silentMs < LATE_MS then following = following + 1 end
 end
 
-local late, had, hadAt = #awaited - following, tonumber(record.had) or 0, tonumber(record.hadAt) or now
+local had, hadAt = tonumber(record.had) or 0, tonumber(record.hadAt) or now
 if following >= had or now - hadAt > MISSED_FOR_MS then had, hadAt = following, now end
 -- A Redis that never had a replica is not written to.
 if record.had or next(replicas) then
   redis.call('HSET', key, 'replicas', cjson.encode(replicas), 'following', following, 'late', late, 'had', had, 'hadAt', hadAt)
 end
 
-local hasReplicas = #awaited > 0 or infoField(replication, 'connected_slaves') ~= '0'
-local isLossless = call.syncsEveryWrite and not hasReplicas
+-- Such a Redis is no longer stamped, since each write would cost a sync of its disk.
+local connected = tonumber(infoField(replication, 'connected_slaves'))
+local isLossless = call.syncsEveryWrite and connected + late == 0
 if isLossless and not record.lossless then redis.call('HSET', key, 'lossless', 1) end
 if record.lossless and not isLossless then
   redis.call('HDEL', key, 'lossless')
@@ -59,9 +63,9 @@ end
 return cjson.encode({
   run = record.run,
   doubtMs = doubtMs,
-  offset = infoField(replication, 'master_repl_offset'),
-  hasReplicas = hasReplicas,
-  awaited = awaited[1] and awaited,
+  offset = offset,
+  confirmed = confirmed,
+  connected = connected,
   following = following,
   had = had,
   late = late,

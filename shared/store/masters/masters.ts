@@ -78,7 +78,7 @@ export class Masters {
     if (this.hasMoved(one) && !(await this.look(one))) return false;
     const master = one.last?.stamp;
     if (!master || one.changedAt > begunAt) return false;
-    if (!master.hasReplicas) return true;
+    if (master.connected + master.late === 0) return true;
     const server = this.serverOf(one);
     return server !== undefined && this.waitAt(server).confirm(one.tag, master);
   }

@@ -21,12 +21,11 @@ export interface Replication {
 export interface Stamp extends Replication {
   /** Grows with each change of master that may have lost writes. */
   doubtMs: number;
-  /** How far the stream to the replicas had got. */
+  /** How far the stream to the replicas had got, and how much of it all that are waited for had confirmed. */
   offset: string;
-  /** Also true for one that is in its first sync, or has just left. */
-  hasReplicas: boolean;
-  /** The replicas that must confirm a change, by address. */
-  awaited?: string[];
+  confirmed: string;
+  /** How many replicas are attached, even if only in their first sync. */
+  connected: number;
   incidents?: (Pick<RedisIncident, 'id' | 'cause'> & { from: number; to: number })[];
 }
 

@@ -7,6 +7,8 @@ import { type Stamp, stamp } from './record.ts';
 const CONFIRM_MS = 1000;
 /** One WAIT is short, so that those who come during it are not held up for long. */
 const ROUND_MS = 250;
+/** A round costs the same for one as for many, so under load it lets them gather. */
+const GATHER_MS = 5;
 
 interface Waiter {
   tag: HashTag;
@@ -16,17 +18,6 @@ interface Waiter {
   /** An offset that is past the write. */
   goal?: number;
   resolve(isConfirmed: boolean): void;
-}
-
-/** How far each replica has got, under the names that stamp.lua gives them. */
-function replicaOffsets(info: string): Map<string, number> {
-  const offsets = new Map<string, number>();
-  for (const [, ip, port, offset] of info.matchAll(/ip=([^,]*),port=(\d+),state=online,offset=([1-9]\d*)/g)) {
-    let name = `${ip}:${port}`;
-    while (offsets.has(name)) name += '+';
-    offsets.set(name, Number(offset));
-  }
-  return offsets;
 }
 
 /**
@@ -69,6 +60,7 @@ export class ReplicaWait {
         for (const { resolve } of waiters) resolve(false);
         this.close();
       }
+      if (this.waiters.length > 0) await sleep(GATHER_MS);
     }
     this.isRunning = false;
   }
@@ -85,23 +77,22 @@ export class ReplicaWait {
   private async round(waiters: Waiter[]): Promise<Waiter[]> {
     const redis = this.connect();
     const tags = [...new Set(waiters.map(({ tag }) => tag))];
+    const { stream } = redis;
+    stream?.cork();
     // With a key that never exists, Redis refuses the stamp while the slot is split over two masters.
     const stamping = Promise.all(tags.map((tag) => stamp(redis, [keys.master(tag), keys.absent(tag)])));
-    // Without WAIT, the replicas still acknowledge once a second.
-    const waiting = redis
-      .wait(this.replicaCount, ROUND_MS)
-      .catch((error) => (replyCode(error) ? sleep(ROUND_MS) : undefined));
-    // WAIT only counts replicas. This tells which they are.
-    const [stamps, , info] = await Promise.all([stamping, waiting, redis.info('replication')]);
-    const offsets = replicaOffsets(info);
+    // Where WAIT is refused, the replicas still acknowledge once a second.
+    const waiting = redis.wait(this.replicaCount, ROUND_MS).catch((error) => sleep(replyCode(error) ? ROUND_MS : 0, 0));
+    stream?.uncork();
+    const [stamps, count] = await Promise.all([stamping, waiting]);
 
     return waiters.filter((waiter) => {
-      const { run, doubtMs, offset, awaited = [] } = stamps[tags.indexOf(waiter.tag)] as Stamp;
-      if (run !== waiter.master.run || doubtMs !== waiter.master.doubtMs) throw new Error('another master');
-      this.replicaCount = awaited.length;
-      waiter.goal ??= Number(offset);
-      const { goal } = waiter;
-      const isConfirmed = awaited.every((name) => (offsets.get(name) ?? -1) >= goal);
+      const fresh = stamps[tags.indexOf(waiter.tag)] as Stamp;
+      if (fresh.run !== waiter.master.run || fresh.doubtMs !== waiter.master.doubtMs) throw new Error('another master');
+      this.replicaCount = fresh.following + fresh.late;
+      waiter.goal ??= Number(fresh.offset);
+      // WAIT only counts replicas. Unless that is all of them, the next stamp tells whether they were the right ones.
+      const isConfirmed = Number(fresh.confirmed) >= waiter.goal || (fresh.late === 0 && count >= fresh.connected);
       if (!isConfirmed && performance.now() < waiter.deadline) return true;
       waiter.resolve(isConfirmed);
       return false;
