@@ -1,13 +1,16 @@
 import { statSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { Command } from 'commander';
+import { MINUTE_MS } from '../../../shared/domain/common/clock.ts';
 import { invalidField } from '../../../shared/domain/common/errors.ts';
 import { restoreBackup } from '../../../shared/store/backup/restore.ts';
 import { surveyBackup } from '../../../shared/store/backup/survey.ts';
+import { untilReplicated } from '../../../shared/store/masters/masters.ts';
 import { assertFit, defaultShards } from '../../../shared/store/store.ts';
 import { auditCommand, runOnRedis } from '../maintenance/on-redis.ts';
 import { auditSummaryOf, describe, reportOf } from '../maintenance/restore-report.ts';
 import { readSettings } from '../settings.ts';
+import { sayUnconfirmed } from '../terminal/confirmation.ts';
 import { print } from '../terminal/text.ts';
 
 interface Options {
@@ -29,6 +32,8 @@ function run(file: string, options: Options): Promise<void> {
     );
     const summary = auditSummaryOf(report);
     await auditCommand(redis, 'salvo restore', { action: 'data.restore', target: basename(file), summary });
+    const shards = [...Array(survey.split.to).keys()];
+    if (!(await untilReplicated({ redis, shards }, AbortSignal.timeout(MINUTE_MS)))) sayUnconfirmed();
     print(options, report, () => describe(report, settings.shards));
   });
 }
