@@ -79,6 +79,15 @@ test('of requests that race, only the winner keeps its list', async () => {
   expect(await stack.store.redis.exists(keys.newUserLists('news'))).toBe(0);
 });
 
+test('a draft cannot be saved with a list that it no longer has, which would exclude nobody', async () => {
+  const stack = await useReaders();
+  const save = (not, revision) => stack.call('PUT', 'drafts/one', { broadcast: { audience: { not } }, revision });
+  const { not } = (await save({ userIds: ['u0'] }, 0)).body.broadcast.audience;
+  expect((await save(not, 1)).status).toBe(200);
+  await save({ userIds: ['u1'] }, 2);
+  expect((await save(not, 3)).body.detail).toContain('no such list');
+});
+
 test('an erased id is left out of whatever is saved later, unless the user is back', async () => {
   const stack = await useReaders();
   for (const userId of ['u0', 'u1', 'u2']) await stack.call('DELETE', `users/${userId}`);

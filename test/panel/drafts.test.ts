@@ -161,3 +161,37 @@ test('the composer takes input as it is meant, previews what is sent, and fits a
   const [{ message }] = await broadcastsOf(stack);
   expect(message).toEqual({ title: 'Goal', url: 'https://example.com/goal' });
 });
+
+test('a user who is erased while a draft or a segment is open does not come back with it', async () => {
+  const { stack, page, visit } = await openPanel();
+  const { redis } = stack.store;
+  const listed = async () => {
+    const lists = await redis.keys('*:user-list:*');
+    return lists.length > 0 ? (await redis.sunion(lists)).sort() : [];
+  };
+  await field(page, 'Title').fill('Chosen');
+  await page.getByText('Some readers').click();
+  await page.getByText('More filters').click();
+  await field(page, 'Add to Only these users').fill('user-1,user-2,user-3');
+  await page.keyboard.press('Enter');
+  await expect.poll(listed).toEqual(['user-1', 'user-2', 'user-3']);
+  await stack.call('DELETE', 'users/user-1');
+  await field(page, 'Title').fill('Saved again');
+  await expect.poll(async () => (await stack.call('GET', 'drafts')).body.drafts[0].headline).toBe('Saved again');
+  expect(await listed()).toEqual(['user-2', 'user-3']);
+  await fire(page);
+  await shows(heading(page), 'Saved again');
+  expect(await listed()).toEqual(['user-2', 'user-3']);
+
+  await visit('segments');
+  await button(page, 'New segment').click();
+  await field(page, 'Name of the segment').fill('Some');
+  await button(page, 'Add a condition').click();
+  await field(page, 'What to test').selectOption('The user');
+  await page.getByPlaceholder('A user id').fill('user-2,user-4');
+  await page.keyboard.press('Enter');
+  await stack.call('DELETE', 'users/user-4');
+  await button(page, 'Save the segment').click();
+  await shows(field(page, 'Segments'), '1 chosen user');
+  expect(await listed()).toEqual(['user-2', 'user-3']);
+});

@@ -10,7 +10,7 @@ import {
 import { digest } from '../../domain/common/digest.ts';
 import { invalidField } from '../../domain/common/errors.ts';
 import type { StepWithLists } from '../audiences/new-lists.ts';
-import { replaceUserLists } from '../audiences/user-lists.ts';
+import { assertUserList, replaceUserLists } from '../audiences/user-lists.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
 import { commitOnce } from '../receipts.ts';
@@ -38,11 +38,14 @@ export async function readDraftSummaries(db: Database, app: string): Promise<Dra
 
 /** A draft's content as it is stored. Its user ids go into lists of `step`. */
 export async function contentApart(
+  db: Database,
   step: StepWithLists,
   app: string,
   id: string,
   whole: DraftContent,
 ): Promise<DraftContent> {
+  // A page that was left open may name a list that a later save has deleted, which would read as empty.
+  for (const list of listsIn(whole)) await assertUserList(db, app, list);
   const apart = (filter: Filter): Promise<Filter> => step.filterApart(app, `draft-${digest(id)}`, filter);
   const { audience, message } = whole;
   const variants =
