@@ -1,5 +1,4 @@
 import cookies from '@fastify/cookie';
-import rateLimit from '@fastify/rate-limit';
 import type { FastifyInstance } from 'fastify';
 import { READERS } from '../../shared/domain/access/roles.ts';
 import type { ReaderEvent } from '../../shared/domain/readers/reader-events.ts';
@@ -60,9 +59,8 @@ export async function buildApi(options: ApiOptions): Promise<FastifyInstance> {
   const api: Api = createServer(log, options.trustProxy);
 
   await api.register(cookies, { hook: false });
-  await api.register(rateLimit, { global: false });
   readInput(api);
-  const checkKey = keyCheckOf(api, config, keyring);
+  const checkKey = keyCheckOf(config, keyring);
   guardRoutes(api, { config, keyring, checkKey });
   confirmChanges(api, store);
   limitDevices(api, context);

@@ -55,6 +55,8 @@ const limitsSchema = z.strictObject({
   requestsPerToken: perMinute.default(120),
   newTokensPerClient: perMinute.default(600),
   newTokensPerLocalProxy: perMinute.default(30_000),
+  newBytesPerClient: perMinute.default(1_000_000),
+  newBytesPerLocalProxy: perMinute.default(20_000_000),
   wrongKeysPerClient: perMinute.default(10),
 });
 

@@ -80,7 +80,7 @@ export const keys = {
   unsweptErasures: controlKey('unswept-erasures'),
   withdrawn: (app: string): string => controlKey('withdrawn', app),
   unread: (app: string, day: number): string => controlKey('unread', app, day),
-  purge: (app: string): string => controlKey('purge', app),
+  walked: (app: string): string => controlKey('walked', app),
 
   lastId: (place: Place): string => `${inPlace(place)}:last-id`,
   jumps: (place: Place): string => `${inPlace(place)}:jumps`,

@@ -43,6 +43,28 @@ test('a token has one allowance, over every route, address and letter case', asy
   expect((await stack.call('PUT', 'subscribers', phone)).status).toBe(200);
 });
 
+test('an address adds only so many bytes, on new tokens or stored ones, and past that can still take away', async () => {
+  const stack = await useStack({ workers: 0, api: { trustProxy: true } });
+  const key = (await makeKey(stack, 'device')).headers;
+  const put = (body, client = '192.0.2.1') =>
+    stack.call('PUT', 'subscribers', body, { ...key, 'x-forwarded-for': client });
+  const tags = Object.fromEntries(Array.from({ length: 60 }, (_unused, index) => [`tag ${index}`, 'x'.repeat(250)]));
+  const phones = Array.from({ length: 70 }, (_unused, index) => iphone(`large ${index}`));
+  await stack.register(phones.slice(35).map((phone) => ({ ...phone, topics: ['a', 'b'] })));
+  const statuses = [];
+  for (const phone of phones) statuses.push((await put({ ...phone, tags })).status);
+  expect([statuses.lastIndexOf(204), statuses.indexOf(429)]).toEqual([63, 64]);
+
+  const last = phones.at(-1);
+  const refused = await put({ ...last, tags, optedOut: true, topics: ['b', 'c'] });
+  expect(refused.body).toMatchObject({ status: 429, detail: expect.stringContaining('limits.newBytesPerClient') });
+  const { subscribers } = (await stack.call('GET', `subscribers?token=${last.token}`)).body;
+  expect(subscribers.map(({ tags, topics, optedOut }) => [tags, topics, optedOut])).toEqual([[{}, ['b'], true]]);
+  expect([(await put({ ...phones[0], tags })).status, (await put({ ...last, tags }, '192.0.2.2')).status]).toEqual([
+    204, 204,
+  ]);
+});
+
 async function useRegistrations(limits, trustProxy?) {
   const stack = await useStack({ workers: 0, api: { trustProxy } });
   Object.assign(stack.config().limits, limits);

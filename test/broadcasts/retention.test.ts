@@ -16,7 +16,7 @@ test('finished broadcasts leave only summaries and marks, and those go in their 
   const { historyDays, traceDays } = stack.config();
   await stack.register(phones(8));
   const known = new Set([...(await redis.keys('*')), keys.nodes, keys.heartbeats, keys.audit, keys.provenScopes]);
-  known.add(keys.purge('news'));
+  known.add(keys.walked('news'));
   /** The new keys that are still there after `ms`. */
   async function outlasting(ms) {
     const fresh = (await redis.keys('*')).filter((key) => !known.has(key) && !DAILY_TOTALS.test(key));

@@ -1,8 +1,8 @@
 import { expect, test, vi } from 'vitest';
 import { DEAD } from '../../shared/domain/readers/record.ts';
 import { Transaction } from '../../shared/store/redis/transaction.ts';
-import { tokenSlot } from '../../shared/store/subscribers/indexes.ts';
 import { retireRows } from '../../shared/store/subscribers/retire.ts';
+import { tokenSlot } from '../../shared/store/subscribers/token-index.ts';
 import { FORMAT_1, useUpgradedStack } from '../support/format-1.ts';
 import { ios, useReaders } from './support.ts';
 
@@ -17,7 +17,7 @@ function onShard(shard: number, name: string) {
 
 test('a worker finishes a merge across shards that was cut off at any write, and announces what was retired', async () => {
   const merges = [];
-  for (const failing of [2, 3, 4]) {
+  for (const failing of [2, 3]) {
     const [older, newer] = [onShard(0, `older ${failing}`), onShard(1, `newer ${failing}`)];
     const { id } = await put({ ...older, locale: 'de' });
     await put({ ...newer, userId: `user ${failing}`, optedOut: true, tags: { a: 1 } });
@@ -48,7 +48,7 @@ test('a worker finishes a merge across shards that was cut off at any write, and
   await stack().addWorker();
   await expect.poll(() => stack().store.redis.keys('*:outbox')).toEqual([]);
   expect(await Promise.all(merges.map(find))).toMatchObject(merges);
-  expect(await ok('GET', 'subscribers/totals')).toMatchObject({ optedOut: 3, active: 1, retired: 1 });
+  expect(await ok('GET', 'subscribers/totals')).toMatchObject({ optedOut: 2, active: 1, retired: 1 });
   await expect.poll(() => events).toMatchObject([{ data: { tokens: [{ ...dead, reason: 'Unregistered' }] } }]);
 });
 

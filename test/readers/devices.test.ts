@@ -45,22 +45,30 @@ test('an opt-out outlasts registration, imports, a new token, a merge and deleti
 test('signing out, opting out, deleting and erasing work when Redis is full', async () => {
   const [out, quiet, viaUser, gone, erased] = ['f1', 'f2', 'f3', 'f4', 'f5'].map(ios);
   for (const [index, device] of [out, quiet, viaUser, gone, erased].entries())
-    await put({ ...device, userId: `full-${index}` });
+    await put({ ...device, userId: `full-${index}`, topics: ['a', 'b'] });
   const { redis } = stack().store;
   onTestFinished(async () => {
     await redis.config('SET', 'maxmemory', '0');
     await expect.poll(async () => (await stack().call('PUT', 'subscribers', out)).status).toBe(200);
   });
   await redis.config('SET', 'maxmemory', '1');
+  await ok('PATCH', 'subscribers', { ...quiet, removeTopics: ['a'] });
   const [refused] = await Promise.all([
     stack().call('PUT', 'subscribers', ios('f6')),
-    fromDevice({ ...out, userId: null, locale: 'de', topics: ['more'] }),
+    fromDevice({ ...out, userId: null, locale: 'de', addTopics: ['more'], removeTopics: ['a'] }),
     fromDevice({ ...quiet, optedOut: true }),
     ok('PATCH', 'users/full-2', { optedOut: true }),
     ok('DELETE', `subscribers?token=${gone.token}`),
     ok('DELETE', 'users/full-4'),
   ]);
   expect(refused.status).toBe(503);
+  expect(await Promise.all([out, quiet].map(find))).toMatchObject([
+    { locale: 'de', topics: ['b', 'more'] },
+    { topics: ['b'] },
+  ]);
+  expect((await asDevice('PUT', 'subscribers', { ...quiet, addTopics: ['c'] })).status).toBe(503);
+  const both = await stack().call('PATCH', 'users/full-2', { addTopics: ['c'], removeTopics: ['a'] });
+  expect([both.status, (await find(viaUser)).topics]).toEqual([503, ['b']]);
   // The app must send its old token again, or the new one would begin without the opt-out.
   const move = await asDevice('PUT', 'subscribers', { ...ios('f7'), previousToken: out.token, optedOut: true });
   expect([move.status, (await find(out)).optedOut]).toEqual([503, true]);
@@ -195,7 +203,7 @@ test('registrations and opens keep the dates, and a dead token is announced and 
   await expect.poll(retired).toEqual([dead.token, optedOut.token].sort());
 
   const purged = (day) =>
-    expect.poll(() => stack().store.redis.get('salvo:{control}:purge:news')).toBe(String(Date.parse(day) / DAY_MS));
+    expect.poll(() => stack().store.redis.get('salvo:{control}:walked:news')).toBe(`${Date.parse(day) / DAY_MS} 0`);
   stack().moveClock(180 * DAY_MS);
   await purged('2027-08-29');
   expect(await find(dead)).toMatchObject({ active: false });

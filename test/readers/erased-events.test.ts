@@ -17,13 +17,13 @@ test('erasure takes the id out of the outbox', async () => {
   const events = [{ userId: ERASED }, { userId: KEPT }];
   addToOutbox(step, 'news', 0, { kind: 'batch', type: 'users.signedOut', data: { events } });
   addToOutbox(step, 'news', 0, { kind: 'event', type: 'subscriber.signedOut', data: events[0] });
-  addToOutbox(step, 'news', 0, { kind: 'merge', change: { kind: 'register', fields: events[0] } });
+  addToOutbox(step, 'news', 0, { kind: 'mend', locations: [], record: events[0] });
   addToOutbox(step, 'other', 0, { kind: 'event', type: 'subscriber.signedOut', data: events[0] });
   for (let more = 0; more < 1000; more++) addToOutbox(step, 'news', 0, { kind: 'event', data: {} });
   await step.commit(store.redis, 'new-work');
   await call('DELETE', `users/${encodeURIComponent(ERASED)}`);
   const entries = (await store.redis.lrange(keys.outbox(0), 0, 3)).map((text) => JSON.parse(text));
-  expect(entries.map(({ data, change }) => data ?? change.fields)).toEqual([
+  expect(entries.map(({ data, record }) => data ?? { ...record })).toEqual([
     { events: [{ userId: null }, { userId: KEPT }] },
     { userId: null },
     {},

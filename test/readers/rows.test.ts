@@ -21,7 +21,7 @@ test('packed tags give back each value with its type', () => {
   );
 });
 
-test('through stored rows, a tag holds what a registration last gave it, or else what an import did', () => {
+test('through stored rows, a tag holds what a registration last gave it, or else what an import did while its user stays', () => {
   const name = fc.constantFrom('a', 'b', 'c');
   const step = fc.record({
     kind: fc.constantFrom('register', 'import', 'import', 'overwrite'),
@@ -38,6 +38,7 @@ test('through stored rows, a tag holds what a registration last gave it, or else
   fc.assert(
     fc.property(fc.array(step), (steps) => {
       const [tags, own] = [new Map(), new Set()];
+      let [user, isUserOwn, cameWithUser] = [null, false, false];
       let record: SubscriberRecord | undefined;
       for (const [turn, { kind, ...fields }] of steps.entries()) {
         const change = {
@@ -50,11 +51,22 @@ test('through stored rows, a tag holds what a registration last gave it, or else
         const after = applyChange(record, { ...change, overwrite: kind === 'overwrite' }, 1e12 + turn);
         record = unpackRows('ios', packRows(1, after));
         expect(sorted(record)).toEqual(sorted(after));
-        for (const [key, value] of Object.entries(fields.tags)) {
-          if (kind !== 'import' || !own.has(key)) tags.set(key, value);
+        const { userId } = fields;
+        const imported = () => [...tags].filter(([key, value]) => value !== null && !own.has(key));
+        const hadUsersTags = cameWithUser ? imported() : [];
+        for (const key of Object.keys(fields.tags)) {
           if (kind === 'register') own.add(key);
           if (kind === 'overwrite') own.delete(key);
         }
+        if (userId !== undefined && kind !== 'import') isUserOwn = kind === 'register';
+        if (userId !== undefined && userId !== user && (kind === 'register' || !isUserOwn)) {
+          for (const [key] of hadUsersTags) if (!own.has(key)) tags.delete(key);
+          [user, cameWithUser] = [userId, false];
+        }
+        for (const [key, value] of Object.entries(fields.tags)) {
+          if (kind === 'register' || (!own.has(key) && (!userId || userId === user))) tags.set(key, value);
+        }
+        cameWithUser = imported().length > 0 && (cameWithUser || (kind !== 'register' && !!user && userId === user));
         expect(record.tags).toEqual(Object.fromEntries([...tags].filter(([, value]) => value !== null)));
       }
     }),

@@ -62,9 +62,9 @@ export function useReaders(options: StackOptions = {}, more: object = {}) {
       ok('POST', `subscribers/import${query}`, rows.map((row) => JSON.stringify(row)).join('\n'), {
         'content-type': 'application/x-ndjson',
       }),
-    identity(sub: string, { secret = SECRET, ageSeconds = 0, lifeSeconds = 3600 } = {}) {
+    identity(sub: string, { secret = SECRET, ageSeconds = 0, lifeSeconds = 3600, claims = {} } = {}) {
       const iat = Math.floor(stack.store.clock.now() / 1000) - ageSeconds;
-      return new SignJWT({ sub, iat, exp: iat + lifeSeconds })
+      return new SignJWT({ sub, iat, exp: iat + lifeSeconds, ...claims })
         .setProtectedHeader({ alg: 'HS256' })
         .sign(Buffer.from(secret));
     },

@@ -6,6 +6,7 @@ import { ConfirmButton } from '../ui/ConfirmButton.tsx';
 import { Facts } from '../ui/Facts.tsx';
 import { Badge } from '../ui/Notice.tsx';
 import { tagPairs } from '../words/audience.ts';
+import { moment } from '../words/format.ts';
 import { languageName, platformName } from '../words/names.ts';
 
 const days = new Intl.DateTimeFormat('en', { dateStyle: 'medium', timeZone: 'UTC' });
@@ -77,6 +78,7 @@ export function DeviceDetails({ device }: { device: Subscriber }): ReactNode {
           Tags: tagPairs(device.tags).join(', '),
           'First seen': day(device.firstSeenAt),
           'Last seen': day(device.lastSeenAt),
+          [device.optedOut ? 'Opted out' : 'Opted in']: device.consentChangedAt && moment(device.consentChangedAt),
         }}
       />
     </li>

@@ -1,31 +1,17 @@
 // Limits on the public key. A proxy or a carrier puts any number of phones behind one address, so a stored device is
 // limited by its token alone, and an address only in what it adds.
 import { isIP } from 'node:net';
-import rateLimit from '@fastify/rate-limit';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import type { Platform } from '../../../shared/domain/common/fields.ts';
-import { canonicalToken } from '../../../shared/domain/readers/subscriber.ts';
+import type { SalvoError } from '../../../shared/domain/common/errors.ts';
 import { hashOf } from '../../../shared/store/access/secrets.ts';
-import { findByTokens } from '../../../shared/store/subscribers/find.ts';
-import { batched } from '../batched.ts';
+import type { Growth } from '../../../shared/store/subscribers/device.ts';
 import type { Context } from '../context.ts';
-import { limitOf } from './limits.ts';
-
-/** What every request of a device names, in its body or its query. */
-interface Device {
-  platform: Platform;
-  token: string;
-}
-
-const find = batched(findByTokens);
-
-function deviceOf({ body, query }: FastifyRequest): Device {
-  return { ...(query as Device), ...(body as Device) };
-}
+import { Limit, networkOf } from './limits.ts';
 
 /** An APNs token is the same in any letter case. It is hashed because a token may have 4,096 characters. */
-function counterOf(request: FastifyRequest): string {
-  return hashOf(`${request.app.name} ${deviceOf(request).token.toLowerCase()}`);
+function counterOf({ app, body, query }: FastifyRequest): string {
+  const { token } = { ...(query as object), ...(body as object) } as { token: string };
+  return hashOf(`${app.name} ${token.toLowerCase()}`);
 }
 
 /** Salvo listens on this host alone by default, so that is where the proxy is that nobody has named. */
@@ -38,12 +24,26 @@ function clientOf(request: FastifyRequest): string | undefined {
   return isIP(last) ? last : undefined;
 }
 
-export function limitDevices(server: FastifyInstance, { store, config, log }: Context): void {
-  const requests = limitOf(server, config, 'requestsPerToken', counterOf);
-  const newTokens = limitOf(server, config, 'newTokensPerClient', (request) =>
-    rateLimit.normalizeIP(clientOf(request) as string),
-  );
-  const newThroughProxy = limitOf(server, config, 'newTokensPerLocalProxy');
+export function limitDevices(server: FastifyInstance, { config }: Context): void {
+  const requests = new Limit(config, 'requestsPerToken');
+
+  async function enforce(request: FastifyRequest, reply: FastifyReply): Promise<void> {
+    // A read names no device, and changes nothing.
+    if (request.caller.role !== 'device' || request.method === 'GET' || request.method === 'HEAD') return;
+    requests.spend(counterOf(request), reply);
+  }
+
+  server.addHook('onRoute', (route) => {
+    if (route.config?.roles?.includes('device')) route.preHandler = [enforce, ...[route.preHandler ?? []].flat()];
+  });
+}
+
+export type GrowthLimit = (growth: Growth) => SalvoError | undefined;
+
+/** Gives, for one registration, the function that counts what it adds or refuses that. */
+export function growthLimits({ config, log }: Context): (request: FastifyRequest, reply: FastifyReply) => GrowthLimit {
+  const ofClient = [new Limit(config, 'newTokensPerClient'), new Limit(config, 'newBytesPerClient')] as const;
+  const ofProxy = [new Limit(config, 'newTokensPerLocalProxy'), new Limit(config, 'newBytesPerLocalProxy')] as const;
   let hasAdvised = false;
 
   function adviseOnProxy(request: FastifyRequest): void {
@@ -53,28 +53,37 @@ export function limitDevices(server: FastifyInstance, { store, config, log }: Co
     log.warn({ address: ip }, 'New devices behind this proxy share one limit. Name it in SALVO_TRUST_PROXY.');
   }
 
-  async function countNewToken(request: FastifyRequest, reply: FastifyReply): Promise<void> {
-    // First, so that a client that is past its own limit uses up nothing of the others'.
-    if (clientOf(request)) await newTokens.spend(request, reply);
+  function spend(request: FastifyRequest, reply: FastifyReply, { isNewToken, bytes }: Growth): SalvoError | undefined {
+    const client = clientOf(request);
     // A proxy may pass on a header that its client made up, so all that comes through it has a limit too.
-    if (isFromThisHost(request)) await newThroughProxy.spend(request, reply);
-  }
-
-  async function enforce(request: FastifyRequest, reply: FastifyReply): Promise<void> {
-    // A read names no device, and changes nothing.
-    if (request.caller.role !== 'device' || request.method === 'GET' || request.method === 'HEAD') return;
-    await requests.spend(request, reply);
-    // Only a registration stores a token.
-    if (request.method !== 'PUT') return;
-    const { platform, token } = deviceOf(request);
-    if (await find(store, request.app.name, { platform, token: canonicalToken(platform, token) })) return;
-    await countNewToken(request, reply).catch((refusal) => {
-      adviseOnProxy(request);
-      throw refusal;
+    const payers = [
+      client && ([ofClient, client] as const),
+      isFromThisHost(request) && ([ofProxy, request.ip] as const),
+    ];
+    const costs = payers.flatMap((payer): [Limit, string, number][] => {
+      if (!payer) return [];
+      const [[tokens, size], address] = payer;
+      return [
+        [tokens, networkOf(address), Number(isNewToken)],
+        [size, networkOf(address), bytes],
+      ];
     });
+    for (const [limit, key, amount] of costs) {
+      const refusal = limit.refusalOf(key, reply, amount);
+      if (refusal) return refusal;
+    }
+    for (const [limit, key, amount] of costs) limit.count(key, amount);
+    return undefined;
   }
 
-  server.addHook('onRoute', (route) => {
-    if (route.config?.roles?.includes('device')) route.preHandler = [enforce, ...[route.preHandler ?? []].flat()];
-  });
+  return (request, reply) => {
+    // A write that meets a conflict asks again.
+    let isPaid = false;
+    return (growth) => {
+      const refusal = isPaid ? undefined : spend(request, reply, growth);
+      if (refusal) adviseOnProxy(request);
+      isPaid = !refusal;
+      return refusal;
+    };
+  };
 }

@@ -1,7 +1,7 @@
 // Each topic takes keys of its own, so the public key may bring in only so many.
 import type { App } from '../../../shared/config/config.ts';
 import { memo } from '../../../shared/domain/common/memo.ts';
-import { sampleOf, type Unread } from '../../../shared/domain/readers/salvage.ts';
+import { onlyAdding, sampleOf, type Unread } from '../../../shared/domain/readers/salvage.ts';
 import type { Registration } from '../../../shared/domain/readers/subscriber.ts';
 import type { Store } from '../../../shared/store/store.ts';
 import { findNewTopics } from '../../../shared/store/subscribers/totals.ts';
@@ -32,10 +32,15 @@ export async function withinTopicLimit<Result>(
   for (const topic of fresh) arriving.add(topic);
   const [first] = refused;
   if (first) unread.push({ field: 'topics', sample: `${sampleOf(first)} is past maxTopics` });
-  const admitted = (topics: string[]): string[] => topics.filter((topic) => !refused.has(topic));
-  const { topics, addTopics } = fields;
   try {
-    return await write({ ...fields, topics: topics && admitted(topics), addTopics: addTopics && admitted(addTopics) });
+    return await write(
+      first
+        ? onlyAdding(
+            fields,
+            named.filter((topic) => !refused.has(topic)),
+          )
+        : fields,
+    );
   } finally {
     for (const topic of fresh) arriving.delete(topic);
   }

@@ -1,3 +1,4 @@
+import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { DEVICES, READERS, SERVERS } from '../../../shared/domain/access/roles.ts';
 import { SalvoError } from '../../../shared/domain/common/errors.ts';
@@ -10,23 +11,41 @@ import {
 import {
   deviceFields,
   preferencesSchema,
+  type Subscriber,
   subscriberSchema,
   tokenSchema,
   updateSchema,
 } from '../../../shared/domain/readers/subscriber.ts';
 import { totalsSchema } from '../../../shared/domain/reports/reports.ts';
+import type { HashTag } from '../../../shared/store/keys.ts';
+import type { Written } from '../../../shared/store/subscribers/change.ts';
 import { readTotals } from '../../../shared/store/subscribers/totals.ts';
 import { readUnread } from '../../../shared/store/subscribers/unread.ts';
+import { growthLimits } from '../access/device-limits.ts';
 import type { Context } from '../context.ts';
 import type { Api } from '../http/api.ts';
 import { APP, idParams, NO_CONTENT, pageFields, requireTarget, targetFields } from '../http/shapes.ts';
+import { auditSubscriber } from './audit.ts';
 import { register, registerDevice, updateSubscriber } from './register.ts';
-import { deleteSubscriber, deleteToken, lookUp, pageSubscribers, readPreferences } from './subscribers.ts';
+import { deleteSubscriber, deleteToken, lookUp, pageSubscribers, present, readPreferences } from './subscribers.ts';
 
 const tags = ['Subscribers'];
 
+/** The list that a change fills with the hash tags that it touches, so that it waits for no other master's replicas. */
+function narrowed(request: FastifyRequest): HashTag[] {
+  request.touched = [];
+  return request.touched;
+}
+
 export function subscriberRoutes(api: Api, context: Context): void {
+  const { store } = context;
+  const limitOf = growthLimits(context);
   const unreadIn = new WeakMap<object, Unread[]>();
+
+  async function answer({ app, caller }: FastifyRequest, result: Written): Promise<Subscriber> {
+    await auditSubscriber(context, caller, app.name, result);
+    return present(app, result);
+  }
 
   api.put(`${APP}/subscribers`, {
     config: { roles: DEVICES, confirm: 'or-repeat' },
@@ -45,10 +64,10 @@ export function subscriberRoutes(api: Api, context: Context): void {
     },
     async handler(request, reply) {
       const { app, body } = request;
-      const unread = unreadIn.get(request);
-      return unread
-        ? reply.code(204).send(await registerDevice(context, app, body, unread))
-        : register(context, app, body);
+      const [unread, touched] = [unreadIn.get(request), narrowed(request)];
+      if (!unread) return answer(request, await register(store, app, body, touched));
+      await registerDevice(store, app, body, { unread, refusalOf: limitOf(request, reply), touched });
+      return reply.code(204).send();
     },
   });
 
@@ -62,7 +81,8 @@ export function subscriberRoutes(api: Api, context: Context): void {
       body: updateSchema,
       response: { 200: subscriberSchema },
     },
-    handler: ({ app, body }) => updateSubscriber(context, app, body),
+    handler: async (request) =>
+      answer(request, await updateSubscriber(store, request.app, request.body, narrowed(request))),
   });
 
   api.post(`${APP}/preferences`, {
@@ -130,7 +150,12 @@ export function subscriberRoutes(api: Api, context: Context): void {
       querystring: z.strictObject({ token: tokenSchema }),
       response: NO_CONTENT,
     },
-    handler: async ({ app, query }, reply) => reply.code(204).send(await deleteToken(context, app, query.token)),
+    async handler(request, reply) {
+      const { app, caller, query } = request;
+      for (const result of await deleteToken(context, app, query.token, narrowed(request)))
+        await auditSubscriber(context, caller, app.name, result);
+      return reply.code(204).send();
+    },
   });
 
   api.delete(`${APP}/subscribers/:id`, {
@@ -142,6 +167,15 @@ export function subscriberRoutes(api: Api, context: Context): void {
       params: idParams,
       response: NO_CONTENT,
     },
-    handler: async ({ app, params }, reply) => reply.code(204).send(await deleteSubscriber(context, app, params.id)),
+    async handler(request, reply) {
+      const { app, caller, params } = request;
+      await auditSubscriber(
+        context,
+        caller,
+        app.name,
+        await deleteSubscriber(context, app, params.id, narrowed(request)),
+      );
+      return reply.code(204).send();
+    },
   });
 }

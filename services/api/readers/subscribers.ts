@@ -8,23 +8,27 @@ import { isActive, isOptedOut, tokenState } from '../../../shared/domain/readers
 import {
   canonicalToken,
   isFcmToken,
+  namesOf,
   type Preferences,
   type Subscriber,
 } from '../../../shared/domain/readers/subscriber.ts';
 import { checkToken } from '../../../shared/providers/payloads/check.ts';
+import type { HashTag } from '../../../shared/store/keys.ts';
+import { type Change, type ChangeResult, changeSubscribers } from '../../../shared/store/subscribers/change.ts';
 import { findAt, findByTokens, type Stored, type TokenRef } from '../../../shared/store/subscribers/find.ts';
 import { followMoves, idSteps } from '../../../shared/store/subscribers/id-ranges.ts';
 import { type Location, subscriberId } from '../../../shared/store/subscribers/indexes.ts';
 import { PAGE_IDS } from '../../../shared/store/subscribers/pages.ts';
-import { changeDevices } from '../../../shared/store/subscribers/twins.ts';
 import { batched } from '../batched.ts';
 import type { Context } from '../context.ts';
-import { findDevices, refsOf, type Target } from './devices.ts';
+import { findDevices, type Target } from './devices.ts';
 
 const STEP_IDS = 1000;
 
-/** For changes that need no room. They share no step with those that do, which Redis refuses whole when it is full. */
-export const changeDespiteMemory = batched(changeDevices);
+/** These share no step with changes that need room, which Redis refuses whole when it is full. */
+export const changeDespiteMemory = batched((store, app, changes: Change[]) =>
+  changeSubscribers(store, app, changes, { despiteMemory: true }),
+);
 
 const find = batched(findDevices);
 
@@ -46,6 +50,7 @@ export function present(app: App, { location, record }: Pick<Stored, 'location' 
     provider: platform === 'ios' && isFcmToken(token) ? 'fcm' : undefined,
     active: isActive(tokenState(state), app.rejected[platform]),
     optedOut: isOptedOut(state),
+    consentChangedAt: record.consentChangedAt ? iso(record.consentChangedAt) : undefined,
     keys,
     userId,
     timezone,
@@ -85,7 +90,7 @@ export async function* subscribersAfter(
   app: App,
   cursor?: string,
   stepIds = STEP_IDS,
-): AsyncGenerator<Subscriber[]> {
+): AsyncGenerator<Stored[]> {
   const { store } = context;
   const places = PLATFORMS.flatMap((platform) => store.shards.map((shard) => ({ app: app.name, platform, shard })));
   const from = cursor ? locate(context, app, cursor) : undefined;
@@ -99,7 +104,7 @@ export async function* subscribersAfter(
         store,
         Array.from({ length: lastId - afterId }, (_unused, offset) => ({ ...place, id: afterId + 1 + offset })),
       );
-      yield found.flatMap((device) => (device ? present(app, device) : []));
+      yield found.flatMap((device) => device ?? []);
     }
   }
 }
@@ -111,32 +116,37 @@ export async function pageSubscribers(
 ): Promise<{ subscribers: Subscriber[]; next: string | null }> {
   const found: Subscriber[] = [];
   for await (const some of subscribersAfter(context, app, cursor, Math.max(limit + 1, PAGE_IDS))) {
-    if (found.push(...some) > limit) break;
+    if (found.push(...some.map((device) => present(app, device))) > limit) break;
   }
   const subscribers = found.slice(0, limit);
   return { subscribers, next: found.length > limit ? (subscribers.at(-1)?.id ?? null) : null };
 }
 
-async function remove({ store }: Context, app: App, refs: TokenRef[]): Promise<void> {
-  await Promise.all(
-    refs.map(({ platform, token }) => changeDespiteMemory(store, app.name, { kind: 'delete', platform, token })),
-  );
-}
-
-const recordsOf = (devices: (Stored | undefined)[]): TokenRef[] => devices.flatMap((device) => device?.record ?? []);
-
 /** Deleting what is not there is no error, and keeps a later import from storing it. */
-export async function deleteToken(context: Context, app: App, token: string): Promise<void> {
-  const stored = recordsOf(await find(context.store, app.name, { token }));
-  await remove(context, app, stored.length > 0 ? stored : refsOf(token));
+export async function deleteToken(
+  { store }: Context,
+  app: App,
+  token: string,
+  touched: HashTag[],
+): Promise<ChangeResult[]> {
+  const stored = (await find(store, app.name, { token })).map(({ record: { platform, token } }) => ({
+    platform,
+    token,
+  }));
+  const names = stored.length > 0 ? stored : namesOf(token);
+  return Promise.all(names.map((name) => changeDespiteMemory(store, app.name, { kind: 'delete', ...name, touched })));
 }
 
-export async function deleteSubscriber(context: Context, app: App, id: string): Promise<void> {
-  const location = locate(context, app, id);
-  if (!location) throw new SalvoError('not-found', "id: that is no subscriber's id. One looks like ios-0-17.");
-  await remove(
-    context,
-    app,
-    recordsOf(await findAt(context.store, [await followMoves(context.store.redis, location)])),
-  );
+export async function deleteSubscriber(
+  context: Context,
+  app: App,
+  id: string,
+  touched: HashTag[],
+): Promise<ChangeResult> {
+  const { store } = context;
+  const named = locate(context, app, id);
+  if (!named) throw new SalvoError('not-found', "id: that is no subscriber's id. One looks like ios-0-17.");
+  const location = await followMoves(store.redis, named);
+  touched.push(location.shard);
+  return (await changeSubscribers(store, app.name, [{ kind: 'delete', location, touched }]))[0] as ChangeResult;
 }

@@ -3,12 +3,13 @@ import { SERVERS } from '../../../shared/domain/access/roles.ts';
 import { userIdSchema } from '../../../shared/domain/common/fields.ts';
 import { ERASED_HEADER, erasureSchema, userFieldsSchema, userSchema } from '../../../shared/domain/readers/user.ts';
 import { userPushPageSchema } from '../../../shared/domain/reports/recipients.ts';
+import { eraseUser } from '../../../shared/store/subscribers/erase.ts';
 import { audit } from '../access/audit.ts';
 import type { Context } from '../context.ts';
 import type { Api } from '../http/api.ts';
 import { APP, NO_CONTENT, pageFields } from '../http/shapes.ts';
 import { listUserPushes } from '../results/inbox.ts';
-import { eraseUser, previewErasure, requireUser, updateUser } from './users.ts';
+import { previewErasure, requireUser, updateUser } from './users.ts';
 
 const tags = ['Users'];
 const config = { roles: SERVERS };
@@ -67,7 +68,8 @@ export function userRoutes(api: Api, context: Context): void {
         body: userFieldsSchema,
         response: { 200: userSchema },
       },
-      handler: (request) => updateUser(context, request.app, userIdOf(request), request.body),
+      handler: (request) =>
+        updateUser(context, request.caller, request.app, { ...request.body, userId: userIdOf(request) }),
     });
 
     api.delete(url, {
@@ -82,7 +84,8 @@ export function userRoutes(api: Api, context: Context): void {
       },
       async handler(request, reply) {
         const { app, caller } = request;
-        const { devices, attributes, auditTarget } = await eraseUser(context, app, userIdOf(request));
+        const { attributes, auditTarget } = await previewErasure(context, app, userIdOf(request));
+        const devices = await eraseUser(context.store, app.name, userIdOf(request));
         const summary = `Devices: ${devices}. Attributes: ${attributes}.`;
         const repeatable = { mayBeRepeat: devices + attributes === 0 };
         await audit(

@@ -1,18 +1,24 @@
 import type { App } from '../../../shared/config/config.ts';
+import type { Caller } from '../../../shared/domain/access/access.ts';
 import { SalvoError } from '../../../shared/domain/common/errors.ts';
 import { unpackTags } from '../../../shared/domain/packed/tags.ts';
 import { userKey } from '../../../shared/domain/readers/record.ts';
-import type { Erasure, User, UserFields } from '../../../shared/domain/readers/user.ts';
+import type { Erasure, User } from '../../../shared/domain/readers/user.ts';
 import { pseudonymOf } from '../../../shared/store/access/pseudonyms.ts';
-import { eraseFromUserLists } from '../../../shared/store/audiences/user-lists.ts';
-import { erasePushes } from '../../../shared/store/personal/erase-pushes.ts';
+import { isOutOfMemory } from '../../../shared/store/redis/faults.ts';
 import type { Store } from '../../../shared/store/store.ts';
 import { readUsers } from '../../../shared/store/subscribers/attributes.ts';
-import { eraseFromEvents } from '../../../shared/store/subscribers/erase-events.ts';
 import { findByOwners, findOwned } from '../../../shared/store/subscribers/find.ts';
-import { changeUsers, deleteUser } from '../../../shared/store/subscribers/users.ts';
+import {
+  changeUsers,
+  setsAttribute,
+  type UserChange,
+  type UserResult,
+} from '../../../shared/store/subscribers/users.ts';
+import { audit } from '../access/audit.ts';
 import { batched } from '../batched.ts';
 import type { Context } from '../context.ts';
+import { isAudited } from './audit.ts';
 import { present } from './subscribers.ts';
 
 const change = batched(changeUsers);
@@ -39,17 +45,36 @@ export async function requireUser(context: Context, app: App, userId: string): P
   throw new SalvoError('not-found', 'userId: this app has no user with that id, which is matched exactly.');
 }
 
-export async function updateUser(context: Context, app: App, userId: string, fields: UserFields): Promise<User> {
-  const { store } = context;
-  const { optedOut, attributes, addTopics } = fields;
-  const needsRoom = attributes !== undefined || addTopics !== undefined;
-  // An opt-out goes first and alone, so that it is stored even if Redis has no room for the rest.
-  if (optedOut && needsRoom) await changeUsers(store, app.name, [{ userId, optedOut }]);
-  if (needsRoom) await store.assertRoom();
-  const user = { ...fields, userId };
-  const [result] = needsRoom ? [await change(store, app.name, user)] : await changeUsers(store, app.name, [user]);
+/** A full Redis still stores what the change takes away, and then refuses the rest. */
+async function changeOrWithdraw(store: Store, app: App, user: UserChange): Promise<UserResult | undefined> {
+  const { userId, attributes, addTopics, removeTopics, optedOut } = user;
+  if (!addTopics && !setsAttribute(user)) return (await changeUsers(store, app.name, [user]))[0];
+  try {
+    await store.assertRoom();
+    return await change(store, app.name, user);
+  } catch (error) {
+    if (!isOutOfMemory(error)) throw error;
+    const removed = attributes && Object.fromEntries(Object.entries(attributes).filter(([, value]) => value === null));
+    await changeUsers(store, app.name, [
+      { userId, attributes: removed, removeTopics, optedOut: optedOut || undefined },
+    ]);
+    throw error;
+  }
+}
+
+export async function updateUser(context: Context, caller: Caller, app: App, user: UserChange): Promise<User> {
+  const result = await changeOrWithdraw(context.store, app, user);
   if (result?.outcome === 'refused') throw result.error;
-  return describeUser(context, app, userId);
+  if (result?.changedConsent && isAudited(caller)) {
+    const target = await pseudonymOf(context.store, app.name, user.userId);
+    await audit(context, caller, {
+      action: user.optedOut ? 'user.optOut' : 'user.optIn',
+      apps: [app.name],
+      target,
+      summary: '',
+    });
+  }
+  return describeUser(context, app, user.userId);
 }
 
 /** What erasing the user would remove. */
@@ -60,17 +85,4 @@ export async function previewErasure({ store }: Context, app: App, userId: strin
     pseudonymOf(store, app.name, userId),
   ]);
   return { devices: devices.length, attributes: Object.keys(attributes).length, auditTarget };
-}
-
-/** A hash of each token stays, so that no import brings the devices back. */
-export async function eraseUser(context: Context, app: App, userId: string): Promise<Erasure> {
-  const { store } = context;
-  const found = await previewErasure(context, app, userId);
-  // The pushes go first: once the devices are gone, a repeat could not find those that were sent to their tokens.
-  const owned = (await findOwned(store, app.name, userKey(userId))).map(({ location }) => location);
-  await erasePushes(store, app.name, userId, owned);
-  const devices = await deleteUser(store, app.name, userId);
-  await eraseFromUserLists(store, app.name, userId);
-  await eraseFromEvents(store, app.name, userId);
-  return { ...found, devices };
 }

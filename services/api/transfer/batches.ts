@@ -18,8 +18,8 @@ const BATCHES_HELD = 100;
 export interface Verdict<Change> {
   /** The result of the last one is counted. */
   changes?: Change[];
-  /** An earlier batch may still be writing the same device or user. */
-  mustWait?: boolean;
+  /** The device or user that they are about. Changes with one key take effect in the file's order. */
+  key?: string;
   skip?: SkipReason;
   detail?: string;
 }
@@ -28,7 +28,7 @@ export interface Verdict<Change> {
 export interface Importer<Change, Result> {
   /** A `SalvoError` makes the row invalid. */
   judge(values: Values, row: Row): Iterable<Verdict<Change>>;
-  write(changes: Change[], mustWait: boolean): Promise<Result[]>;
+  write(changes: Change[]): Promise<Result[]>;
   /** Called in the file's order, for each verdict that has changes. */
   count(place: Place, verdict: Verdict<Change>, result: Result): void;
   /** Whether a later row could show that those so far should not be stored. */
@@ -42,8 +42,10 @@ interface Batch<Change> {
   entries: (Place & { verdict: Verdict<Change>; end: number })[];
   changes: Change[];
   size: number;
-  mustWait: boolean;
+  keys: Set<string>;
 }
+
+const emptyBatch = <Change>(): Batch<Change> => ({ entries: [], changes: [], size: 0, keys: new Set() });
 
 export function invalid(error: unknown): Verdict<never> {
   if (!(error instanceof SalvoError)) throw error;
@@ -55,7 +57,7 @@ export class Batches<Change, Result> {
   private readonly tally: Tally;
   private readonly assertMayWrite: () => Promise<void>;
   private readonly inFlight: { batch: Batch<Change>; results: Promise<Result[]> }[] = [];
-  private batch: Batch<Change> = { entries: [], changes: [], size: 0, mustWait: false };
+  private batch: Batch<Change> = emptyBatch();
   private readonly held: Batch<Change>[] = [];
   private batchesRead = 0;
   private readLine = 0;
@@ -120,27 +122,30 @@ export class Batches<Change, Result> {
     if (verdict.changes) batch.changes.push(...verdict.changes);
     batch.entries.push({ line, record, verdict, end: batch.changes.length });
     batch.size += size;
-    batch.mustWait ||= verdict.mustWait ?? false;
+    if (verdict.key !== undefined) batch.keys.add(verdict.key);
     return batch.entries.length >= BATCH_ROWS || batch.size >= BATCH_CHARACTERS;
   }
 
   private async close(isLast: boolean): Promise<void> {
     const { importer, held } = this;
     held.push(this.batch);
-    this.batch = { entries: [], changes: [], size: 0, mustWait: false };
+    this.batch = emptyBatch();
     if (this.refusal(isLast)) held.length = 0;
     if (++this.batchesRead < BATCHES_HELD && !isLast && importer.mayRefuse?.()) return;
     for (const batch of held.splice(0)) await this.send(batch);
   }
 
   private async send(batch: Batch<Change>): Promise<void> {
-    await this.countDownTo(batch.mustWait ? 0 : BATCHES_IN_FLIGHT - 1);
+    // A batch applies its own changes in order, so it need wait only for the last earlier one that shares a key.
+    const keys = [...batch.keys];
+    const shared = this.inFlight.findLastIndex((earlier) => keys.some((key) => earlier.batch.keys.has(key)));
+    await this.countDownTo(Math.min(BATCHES_IN_FLIGHT - 1, this.inFlight.length - shared - 1));
     await this.assertMayWrite().catch(async (error) => {
       // What is in flight gets stored, so the error must count it.
       await this.countDownTo(0);
       throw error;
     });
-    const results = this.importer.write(batch.changes, batch.mustWait);
+    const results = this.importer.write(batch.changes);
     // A failure is met when this batch's turn comes to be counted.
     results.catch(() => {});
     this.inFlight.push({ batch, results });

@@ -6,7 +6,7 @@ import type { Subscriber } from '../../../shared/domain/readers/subscriber.ts';
 import type { ExportFormat, Subject } from '../../../shared/domain/readers/transfer.ts';
 import { usersWithAttributes } from '../../../shared/store/subscribers/attributes.ts';
 import type { Context } from '../context.ts';
-import { subscribersAfter } from '../readers/subscribers.ts';
+import { present, subscribersAfter } from '../readers/subscribers.ts';
 import { toCell, toJson, topicsCell } from './formats/cells.ts';
 import { EXPORT_COLUMNS } from './formats/salvo.ts';
 import { SeenTokens } from './seen-tokens.ts';
@@ -14,11 +14,13 @@ import { SeenTokens } from './seen-tokens.ts';
 /** Neither JSON nor CSV, so an import of the half file reports it. */
 const CUT_SHORT = '"The export failed here. This file is not complete.\n';
 
+/** `formerUser` lets an erasure find a signed-out device after it has been imported again. */
+type Exported = Subscriber & { formerUser?: string };
 type User = { userId: string } & Pick<Subscriber, 'attributes'>;
 
 const jsonCell = (values?: object | null): string => (values && Object.keys(values).length > 0 ? toJson(values) : '');
 
-function subscriberCells(subscriber: Subscriber): string[] {
+function subscriberCells(subscriber: Exported): string[] {
   const { id, platform, token, active, keys, quietHours, screen, topics, tags } = subscriber;
   const { userId = '', timezone = '', locale = '', appVersion = '' } = subscriber;
   const { from = '', to = '' } = quietHours === false ? { from: 'none', to: 'none' } : (quietHours ?? {});
@@ -44,17 +46,25 @@ function subscriberCells(subscriber: Subscriber): string[] {
     lastSeenAt: subscriber.lastSeenAt ?? '',
     attributes: jsonCell(subscriber.attributes),
     liveStartToken: toCell(subscriber.liveStartToken ?? ''),
+    consentChangedAt: subscriber.consentChangedAt ?? '',
+    formerUser: toCell(subscriber.formerUser ?? ''),
   };
   return EXPORT_COLUMNS.map((column) => cells[column]);
 }
 
 const userCells = ({ userId, attributes }: User): string[] => [toCell(userId), jsonCell(attributes)];
 
+async function* subscribersOf(context: Context, app: App): AsyncGenerator<Exported[]> {
+  for await (const devices of subscribersAfter(context, app)) {
+    yield devices.map((device) => Object.assign(present(app, device), { formerUser: device.record.formerUser }));
+  }
+}
+
 /** A user has a device, attributes or both, and those are stored apart. */
 async function* usersOf(context: Context, app: App): AsyncGenerator<User[]> {
   const seen = new SeenTokens();
   const isFirst = (userId: string): boolean => seen.meet({ field: digest(userId) }) === 'first';
-  for await (const subscribers of subscribersAfter(context, app)) {
+  for await (const subscribers of subscribersOf(context, app)) {
     yield subscribers.flatMap(({ userId, attributes = {} }) =>
       userId && isFirst(userId) ? { userId, attributes } : [],
     );
@@ -111,6 +121,6 @@ export function exportFile(
     const users = { pages: usersOf(context, app), columns: ['userId', 'attributes'], cellsOf: userCells };
     return tableText(users, format, assertAllowed);
   }
-  const subscribers = { pages: subscribersAfter(context, app), columns: EXPORT_COLUMNS, cellsOf: subscriberCells };
+  const subscribers = { pages: subscribersOf(context, app), columns: EXPORT_COLUMNS, cellsOf: subscriberCells };
   return tableText(subscribers, format, assertAllowed);
 }

@@ -3,7 +3,8 @@ import { z } from 'zod';
 import type { App } from '../../../shared/config/config.ts';
 import { describeIssues, invalidField, SalvoError, WITH_RENAMES } from '../../../shared/domain/common/errors.ts';
 import type { Platform } from '../../../shared/domain/common/fields.ts';
-import type { Change } from '../../../shared/domain/readers/changes.ts';
+import { requireFit, type Tags } from '../../../shared/domain/packed/tags.ts';
+import type { Edit } from '../../../shared/domain/readers/changes.ts';
 import {
   canonicalToken,
   type Imported,
@@ -14,6 +15,7 @@ import {
   MAX_TOPICS,
 } from '../../../shared/domain/readers/subscriber.ts';
 import type { SkipReason } from '../../../shared/domain/readers/transfer.ts';
+import type { TokenRef } from '../../../shared/store/subscribers/find.ts';
 import type { UserChange } from '../../../shared/store/subscribers/users.ts';
 import { admit } from '../readers/subscribers.ts';
 import { GARBLED, garbledPaths, isRounded, ROUNDED, unreadStatus } from './damage.ts';
@@ -27,7 +29,7 @@ import { checkedUser } from './user-import.ts';
 const imported = z.compile(importedSchema);
 
 /** `user` has the attributes that came with the device, and `from` is its app in a vendor's file. */
-export type DeviceChange = Change & { user?: UserChange; from?: SourceApp };
+export type DeviceChange = Edit & TokenRef & { user?: UserChange; from?: SourceApp };
 
 interface Judgement {
   change?: DeviceChange;
@@ -135,6 +137,8 @@ function importOf(device: Device, platform: Platform, token: string, garbled: bo
   if (device.unreadColumn) rules.warn(unreadStatus(device.unreadColumn));
   const valid = checked(device, garbled, rules);
   if (attributes && !valid.userId) throw invalidField('attributes', "they are a user's, so the row needs a userId");
+  const user = attributes ? checkedUser({ userId: valid.userId, attributes }) : undefined;
+  if (user?.attributes) requireFit(user.attributes as Tags, 'attributes');
   return {
     kind: 'import',
     platform,
@@ -142,7 +146,7 @@ function importOf(device: Device, platform: Platform, token: string, garbled: bo
     fields: valid,
     active: !device.inactive,
     overwrite: rules.overwrite,
-    user: attributes ? checkedUser({ userId: valid.userId, attributes }) : undefined,
+    user,
   };
 }
 

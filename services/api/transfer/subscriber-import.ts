@@ -3,16 +3,15 @@ import type { App } from '../../../shared/config/config.ts';
 import type { SalvoError } from '../../../shared/domain/common/errors.ts';
 import type { ImportOptions } from '../../../shared/domain/readers/transfer.ts';
 import type { Store } from '../../../shared/store/store.ts';
-import type { ChangeResult, SlottedChange } from '../../../shared/store/subscribers/change.ts';
+import { type ChangeResult, changeSubscribers, type Written } from '../../../shared/store/subscribers/change.ts';
 import { skippingErased } from '../../../shared/store/subscribers/erased.ts';
-import { tokenSlot } from '../../../shared/store/subscribers/indexes.ts';
-import { changeDevices, previewDevices } from '../../../shared/store/subscribers/twins.ts';
+import { tokenSlot } from '../../../shared/store/subscribers/token-index.ts';
 import { changeUsers } from '../../../shared/store/subscribers/users.ts';
 import { type Importer, invalid, type Verdict } from './batches.ts';
 import type { Device } from './formats/format.ts';
 import { SUBSCRIBER_FILES } from './formats/subscriber-files.ts';
 import { runImport, type Upload } from './importer.ts';
-import { type DeviceChange, judge, type Rules } from './judge.ts';
+import { type DeviceChange as Change, judge, type Rules } from './judge.ts';
 import type { Row, Values } from './read/row.ts';
 import { SeenTokens } from './seen-tokens.ts';
 import type { Source } from './source.ts';
@@ -25,15 +24,12 @@ const VAPID_WARNING =
 
 const UNREGISTERED = 'deleted, replaced or erased with its user in Salvo, so only the device can bring it back';
 
-type Change = DeviceChange & SlottedChange;
-
 class SubscriberImporter implements Importer<Change, ChangeResult> {
   private readonly store: Store;
   private readonly source: Source<Device>;
   private readonly tally: Tally;
   private readonly rules: Rules;
   private readonly imported = new SeenTokens();
-  private readonly unsubscribed = new SeenTokens();
   private readonly unlessErased: ReturnType<typeof skippingErased>;
   private line = 0;
   /** In the last batch that was written. */
@@ -62,15 +58,15 @@ class SubscriberImporter implements Importer<Change, ChangeResult> {
     for (const device of this.source.format.read(values)) {
       try {
         const { change, skip, detail } = judge(device, garbled, this.rules);
-        yield change ? this.inOrder(change, skip, detail, device.updatedAt) : { skip, detail };
+        yield change ? this.verdictOn(change, skip, detail, device.updatedAt) : { skip, detail };
       } catch (error) {
         yield invalid(error);
       }
     }
   }
 
-  /** Rows of one token must take effect in the file's order or, where they have times, in that order. */
-  private inOrder(
+  /** Tells a token's later rows from its first. Where rows have times, the newest wins. */
+  private verdictOn(
     change: Change,
     skip?: Verdict<Change>['skip'],
     detail?: string,
@@ -78,31 +74,25 @@ class SubscriberImporter implements Importer<Change, ChangeResult> {
   ): Verdict<Change> {
     const slot = tokenSlot(this.store, this.rules.app.name, change.platform, change.token);
     change.slot = slot;
-    const changes = [change];
-    if (change.kind !== 'import') {
-      // A token that this app has too is this app's.
-      if (skip === 'another app' && this.imported.has(slot)) return { skip, detail };
-      this.unsubscribed.meet(slot);
-      return { changes, skip, detail, mustWait: this.imported.has(slot) };
-    }
+    const verdict = { changes: [change], key: change.token, skip, detail };
+    // A token that this app has too is this app's.
+    if (change.kind !== 'import') return skip === 'another app' && this.imported.has(slot) ? { skip, detail } : verdict;
     const met = this.imported.meet(slot, updatedAt);
-    if (met === 'first') return { changes, skip, detail, mustWait: this.unsubscribed.has(slot) };
+    if (met === 'first') return verdict;
     if (met === 'older') return { skip: 'duplicate', detail: 'an earlier line has this token and is newer' };
     // The older of two whole records must leave nothing behind.
-    if (updatedAt !== undefined) changes.unshift({ ...change, fields: { ...change.fields, tags: null } });
-    if (skip) return { changes, skip, detail, mustWait: true };
+    if (updatedAt !== undefined) verdict.changes.unshift({ ...change, fields: { ...change.fields, tags: null } });
     const applied = "an earlier line has this token; this line's values were applied over it";
-    return { changes, skip: 'duplicate', detail: applied, mustWait: true };
+    return skip ? verdict : { ...verdict, skip: 'duplicate', detail: applied };
   }
 
-  async write(changes: Change[], mustWait: boolean): Promise<ChangeResult[]> {
-    const [{ store }, app] = [this, this.rules.app.name];
-    if (this.tally.report.dryRun) return this.unlessErased(changes, (kept) => previewDevices(store, app, kept));
+  async write(changes: Change[]): Promise<ChangeResult[]> {
+    const options = { dryRun: this.tally.report.dryRun, likelyNew: this.allWereNew };
     const results = await this.unlessErased(changes, (kept) =>
-      changeDevices(store, app, kept, this.allWereNew && !mustWait),
+      changeSubscribers(this.store, this.rules.app.name, kept, options),
     );
     this.allWereNew = results.every(({ outcome }) => outcome === 'created' || outcome === 'absent');
-    await this.writeAttributes(changes, results);
+    if (!options.dryRun) await this.writeAttributes(changes, results);
     return results;
   }
 
@@ -117,8 +107,9 @@ class SubscriberImporter implements Importer<Change, ChangeResult> {
     const outcomes = await changeUsers(this.store, this.rules.app.name, users, { imported: true });
     outcomes.forEach((ofUser, turn) => {
       const at = positions[turn] as number;
-      const result = results[at] as ChangeResult;
-      if (ofUser.outcome === 'refused') results[at] = ofUser;
+      const result = results[at] as Written;
+      // The device is stored by now, so its row must not be reported as skipped.
+      if (ofUser.outcome === 'refused') result.leftAlone = [...(result.leftAlone ?? []), 'attributes'];
       else if (ofUser.outcome !== 'unchanged' && result.outcome === 'unchanged') result.outcome = 'updated';
     });
   }

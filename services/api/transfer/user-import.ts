@@ -26,8 +26,6 @@ export function checkedUser(fields: unknown): UserChange {
 
 export function importUsers(store: Store, app: App, upload: Upload): Promise<Tally> {
   const { dryRun, overwrite } = upload.options;
-  /** The latest row of each user who is not yet written. A user may have several rows, which apply in order. */
-  const unwritten = new Map<string, UserChange>();
   let likelyNew = false;
 
   const importerFor = ({ format, syntax }: Source<User>, tally: Tally): Importer<UserChange, UserResult> => ({
@@ -39,15 +37,12 @@ export function importUsers(store: Store, app: App, upload: Upload): Promise<Tal
         if (isBlank(user.fields.userId)) throw invalidField('userId', 'required');
         if (user.unreadColumn) tally.warn(line, unreadStatus(user.unreadColumn));
         const change = checkedUser(user.fields);
-        const mustWait = unwritten.has(change.userId);
-        unwritten.set(change.userId, change);
-        yield { changes: [change], mustWait };
+        yield { changes: [change], key: change.userId };
       }
     },
     async write(changes) {
       const results = await changeUsers(store, app.name, changes, { imported: true, overwrite, dryRun, likelyNew });
       likelyNew = results.every((result) => result.outcome !== 'refused' && result.wasNew);
-      for (const change of changes) if (unwritten.get(change.userId) === change) unwritten.delete(change.userId);
       return results;
     },
     count(place, _verdict, result) {

@@ -1,7 +1,6 @@
-import type { Change } from '../../../shared/domain/readers/changes.ts';
 import type { Registration } from '../../../shared/domain/readers/subscriber.ts';
 import type { Store } from '../../../shared/store/store.ts';
-import { changeSubscribers } from '../../../shared/store/subscribers/change.ts';
+import { type Change, changeSubscribers } from '../../../shared/store/subscribers/change.ts';
 
 const BATCH_SIZE = 1000;
 

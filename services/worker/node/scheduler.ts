@@ -33,6 +33,10 @@ export class Scheduler {
     this.admit();
   }
 
+  get isSending(): boolean {
+    return this.sending.size > 0;
+  }
+
   noteSending(sender: unknown, rank: number | undefined): void {
     if (rank !== undefined) this.sending.set(sender, rank);
     else if (this.sending.delete(sender)) this.admit();

@@ -2,24 +2,26 @@
 
 import { sweepStrayLanes } from '../../../shared/store/broadcasts/stray-lanes.ts';
 import { requeueLostPushes } from '../../../shared/store/personal/recent.ts';
-import { finishMerge } from '../../../shared/store/subscribers/change.ts';
+import { followErasure } from '../../../shared/store/subscribers/erase.ts';
 import { sweepCalls } from '../../../shared/store/subscribers/erase-events.ts';
+import { followNote } from '../../../shared/store/subscribers/mend.ts';
 import type { OutboxEntry } from '../../../shared/store/subscribers/outbox.ts';
 import type { LiveEvents } from '../live/live-events.ts';
 import { sweepStrayChannels } from '../live/strays.ts';
 import type { WorkerNode } from '../node/node.ts';
 import { announce } from '../webhooks/announce.ts';
 import { keepOutbox } from './outbox.ts';
-import { dailyPurge } from './purge.ts';
 import { stepDueSchedules } from './schedules.ts';
 import { keepStats } from './stats.ts';
+import { hastenAfterDoubt, keepWalking } from './walk.ts';
 
 const CHECK_MS = 500;
 const STATS_MS = 30_000;
 const [LIVE_MS, SWEEP_MS] = [100, 5000];
 
 function follow(node: WorkerNode, entry: OutboxEntry): Promise<void> {
-  if (entry.kind === 'merge') return finishMerge(node.store, entry.app, entry.change);
+  if (entry.kind === 'mend') return followNote(node.store, entry.app, entry);
+  if (entry.kind === 'erasure') return followErasure(node.store, entry.app, entry);
   return announce(node, entry.app, entry.type, entry.data, entry.id);
 }
 
@@ -45,7 +47,8 @@ export function startUpkeep(node: WorkerNode, live: LiveEvents): () => void {
       repeat(node, 'the outbox', CHECK_MS, () => keepOutbox(node, shard, (entry) => follow(node, entry))),
     ),
     repeat(node, 'the daily totals', STATS_MS, keepStats(node)),
-    repeat(node, 'the purge', CHECK_MS, dailyPurge(node)),
+    repeat(node, "the outbox's retries", CHECK_MS, hastenAfterDoubt(node)),
+    repeat(node, 'the walk over subscribers', CHECK_MS, keepWalking(node)),
     repeat(node, 'schedules', CHECK_MS, () => stepDueSchedules(node)),
     repeat(node, 'live events', LIVE_MS, () => live.stepDue()),
     repeat(node, 'discarding stray lanes', SWEEP_MS, () => sweepStrayLanes(store)),

@@ -1,7 +1,7 @@
 // The two tab-separated rows that hold a subscriber. Both start with its id, so a page reads as plain values.
 //   profile: id, state, "zone quiet-hours", locale, version, screen, user id, topics, tags, provider, attributes, days
 //   address: id, "token [p256dh auth]", registered at, registered fields, own tags, sign-in, own topics,
-//            live start token
+//            live start token, consent changed at
 // The days are first seen, last seen and, if so, retired. The sign-in is its time, unless that is the registration's,
 // or else "former-user signed-in signed-out". An address ends at its last column that is not empty, but never before
 // its own tags.
@@ -152,7 +152,7 @@ export function tokenIn(address: string): string {
 }
 
 export function startTokenIn(addressRow: string): string | undefined {
-  return addressRow.split('\t')[7];
+  return addressRow.split('\t')[7] || undefined;
 }
 
 /** For a row that has a user: since when they have been signed in. */
@@ -186,16 +186,16 @@ function packFormerUser({ formerUser, signedInAt, signedOutAt }: SubscriberRecor
 }
 
 function packAddress(id: number, record: SubscriberRecord): string {
-  const { token, keys, userId, registeredAt, signedInAt } = record;
+  const { token, keys, userId, registeredAt, signedInAt, consentChangedAt } = record;
   const address = keys ? `${token} ${keys.p256dh} ${keys.auth}` : token;
   const ownTags = differences(usualTags(record), record.ownTags).join(TOPIC_SEPARATOR);
   const ownTopics = differences(usualTopics(record), record.ownTopics).join(TOPIC_SEPARATOR);
   const signIn = !userId ? packFormerUser(record) : signedInAt === registeredAt ? '' : signedInAt.toString(36);
-  const last = record.liveStartToken ? `${ownTopics}\t${record.liveStartToken}` : ownTopics;
-  const rest = last ? `\t${signIn}\t${last}` : signIn && `\t${signIn}`;
-  return [String(id), address, registeredAt.toString(36), record.registeredFields.toString(36), ownTags + rest].join(
-    '\t',
-  );
+  const consent = consentChangedAt ? consentChangedAt.toString(36) : '';
+  const columns = [String(id), address, registeredAt.toString(36), record.registeredFields.toString(36), ownTags];
+  const optional = [signIn, ownTopics, record.liveStartToken ?? '', consent];
+  while (optional.at(-1) === '') optional.pop();
+  return columns.concat(optional).join('\t');
 }
 
 export function packRows(id: number, record: SubscriberRecord): Rows {
@@ -253,7 +253,7 @@ export function ownerIn({ userId }: Profile, addressRow: string): string | undef
 
 export function unpackRows(platform: Platform, rows: Rows): SubscriberRecord {
   const profile = new Profile(rows.profile);
-  const [, address = '', time = '', bits = '', ownTags = '', signIn, ownTopics = '', liveStartToken] =
+  const [, address = '', time = '', bits = '', ownTags = '', signIn, ownTopics = '', liveStartToken, consent = '0'] =
     rows.address.split('\t');
   const [token = '', p256dh, auth] = address.split(' ');
   const { timezone, quietHours } = unpackClock(profile.clock);
@@ -270,7 +270,7 @@ export function unpackRows(platform: Platform, rows: Rows): SubscriberRecord {
     locale: profile.locale || undefined,
     appVersion: profile.appVersion || undefined,
     screen: profile.screen,
-    liveStartToken,
+    liveStartToken: liveStartToken || undefined,
     topics: unpackTopics(profile.packedTopics),
     tags: unpackTags(profile.packedTags),
     packedAttributes: profile.packedAttributes,
@@ -278,6 +278,7 @@ export function unpackRows(platform: Platform, rows: Rows): SubscriberRecord {
     lastSeenDay: profile.lastSeenDay,
     retiredDay: profile.retiredDay,
     registeredAt: Number.parseInt(time, 36),
+    consentChangedAt: Number.parseInt(consent, 36),
     signedInAt: Number.parseInt(userId ? signIn || time : signedIn, 36),
     signedOutAt: Number.parseInt(signedOut, 36),
     formerUser,

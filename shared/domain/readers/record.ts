@@ -63,6 +63,7 @@ const BITS = [
   'topicList',
   'tags',
   'allTagsCleared',
+  'deviceTags',
 ] as const;
 export const bitOf = (name: (typeof BITS)[number]): number => 1 << BITS.indexOf(name);
 /** A registration has signed a user in or out. */
@@ -73,6 +74,8 @@ export const TOPIC_LIST_BIT = bitOf('topicList');
 export const TAGS_BIT = bitOf('tags');
 /** A registration has cleared all tags. */
 export const ALL_TAGS_CLEARED_BIT = bitOf('allTagsCleared');
+/** The imported tags came without a user, so they stay when this one leaves. */
+export const DEVICE_TAGS_BIT = bitOf('deviceTags');
 
 export interface SubscriberRecord
   extends Pick<Subscriber, 'platform' | 'token' | (typeof FIELDS)[number] | 'topics' | 'tags' | 'liveStartToken'> {
@@ -86,6 +89,8 @@ export interface SubscriberRecord
   retiredDay: number;
   /** The latest registration; 0 for a subscriber known only from imports. */
   registeredAt: number;
+  /** The last opt-out or opt-in; 0 if there was none, or its time is unknown. */
+  consentChangedAt: number;
   /** When `userId` or `formerUser` signed in; 0 if that was at the start. */
   signedInAt: number;
   /** When `formerUser` signed out; 0 if there is none, or that was on another row. */
@@ -109,11 +114,20 @@ export function ownerOf({ userId, formerUser }: Pick<SubscriberRecord, 'userId' 
   return userId ? userKey(userId) : formerUser;
 }
 
-export function blankRecord(platform: Platform, token: string, optedOut = false): SubscriberRecord {
+/** About how many bytes a record takes for what its device has sent. Taking anything away never raises it. */
+export function sizeOf(record: SubscriberRecord | undefined): number {
+  if (!record) return 0;
+  const { token, keys, timezone, locale, appVersion, liveStartToken, topics, tags } = record;
+  const names = [...new Set(topics.concat(record.ownTopics)), ...new Set(Object.keys(tags).concat(record.ownTags))];
+  const texts = [token, keys?.p256dh, keys?.auth, timezone, locale, appVersion, liveStartToken];
+  return Buffer.byteLength([...texts, ...names, ...Object.values(tags)].join());
+}
+
+export function blankRecord(platform: Platform, token: string): SubscriberRecord {
   return {
     platform,
     token,
-    state: stateOf(ACTIVE, optedOut),
+    state: ACTIVE,
     keys: undefined,
     userId: undefined,
     timezone: undefined,
@@ -129,6 +143,7 @@ export function blankRecord(platform: Platform, token: string, optedOut = false)
     lastSeenDay: 0,
     retiredDay: 0,
     registeredAt: 0,
+    consentChangedAt: 0,
     signedInAt: 0,
     signedOutAt: 0,
     formerUser: undefined,

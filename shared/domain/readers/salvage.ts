@@ -1,6 +1,6 @@
 // No app reads the answer to its registration, so a bad optional field must cost the field and never the phone.
 import { z } from 'zod';
-import { MAX_TOPICS, registrationSchema } from './subscriber.ts';
+import { MAX_TOPICS, type Registration, registrationSchema } from './subscriber.ts';
 
 /** A value that a device sent and that was not stored as it was. */
 export interface Unread {
@@ -63,7 +63,8 @@ function mend(body: Values, field: string, issues: z.core.$ZodIssue[]): Unread {
     body[field] = without(value, new Set(parts as PropertyKey[]));
     return { field, sample: sampleOf(Array.isArray(value) ? value[first as number] : first) };
   }
-  body[field] = readingOf(field, value);
+  // Whoever the app meant, it was not the user who is signed in.
+  body[field] = field === 'userId' ? null : readingOf(field, value);
   return { field, sample: PRIVATE.includes(field) ? 'not well formed' : sampleOf(value) };
 }
 
@@ -86,16 +87,21 @@ function optionalField({ path: [field] }: z.core.$ZodIssue, body: Values): strin
     : (field as string | undefined);
 }
 
-/** Mends or removes each bad optional value of a registration, and lists them. Other faults are left in it. */
-export function salvage(given: unknown): Unread[] {
-  if (typeof given !== 'object' || given === null) return [];
-  const body = given as Values;
-  const cut = cutLongLists(body);
+/** A list of topics that cannot be stored whole does not say which the reader has left, so it only adds. */
+export function onlyAdding(fields: Registration, addTopics: string[]): Registration {
+  return {
+    ...fields,
+    topics: fields.topics === null ? null : undefined,
+    addTopics: [...new Set(addTopics)].slice(0, MAX_TOPICS),
+  };
+}
+
+function mendFields(body: Values): Unread[] {
   const unread = new Map<string, Unread>();
   for (;;) {
     const issues = compiledRegistration.safeParse(body).error?.issues ?? [];
     const fields = new Set(issues.map((issue) => optionalField(issue, body)));
-    if (fields.size === 0 || fields.has(undefined)) return [...cut, ...unread.values()];
+    if (fields.size === 0 || fields.has(undefined)) return [...unread.values()];
     for (const field of fields as Set<string>) {
       const own = issues.filter(({ path }) => path[0] === field);
       // A reading that is bad too is given up.
@@ -103,4 +109,15 @@ export function salvage(given: unknown): Unread[] {
       else unread.set(field, mend(body, field, own));
     }
   }
+}
+
+/** Mends or removes each bad optional value of a registration, and lists them. Other faults are left in it. */
+export function salvage(given: unknown): Unread[] {
+  if (typeof given !== 'object' || given === null) return [];
+  const body = given as Registration;
+  const unread = [...cutLongLists(body), ...mendFields(body)];
+  if (Array.isArray(body.topics) && unread.some(({ field }) => field === 'topics')) {
+    Object.assign(body, onlyAdding(body, body.topics.concat(body.addTopics ?? [])));
+  }
+  return unread;
 }

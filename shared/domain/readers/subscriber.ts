@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import {
   localeSchema,
+  PLATFORMS,
   type Platform,
   platformSchema,
   quietHoursSchema,
@@ -48,6 +49,14 @@ export function canonicalToken(platform: Platform, token: string): string {
   return lower === token || isFcmToken(token) ? token : lower;
 }
 
+/** A token alone does not say its platform, so this gives each that it could belong to. */
+export function namesOf(token: string): { platform: Platform; token: string }[] {
+  return PLATFORMS.filter((platform) => isToken(platform, token)).map((platform) => ({
+    platform,
+    token: canonicalToken(platform, token),
+  }));
+}
+
 function tokenFault(platform: Platform, token: string, provider: string | null | undefined): string | undefined {
   const throughFcm = platform === 'ios' && (provider ? provider === 'fcm' : FCM_SHAPE.test(token));
   if (throughFcm && !isFcmToken(token)) return 'that is an APNs token; send the one from FCM, or leave provider out';
@@ -93,6 +102,7 @@ export const subscriberSchema = z.object({
   provider: z.literal('fcm').optional().describe('On an iPhone that is sent to through FCM.'),
   active: z.boolean().describe('False once the token is retired.'),
   optedOut: z.boolean(),
+  consentChangedAt: z.string().optional().describe('The time of its last opt-out or opt-in.'),
   ...z.object(settings).partial().shape,
   topics: z.array(z.string()),
   tags: z.record(z.string(), tagValueSchema),
@@ -136,7 +146,7 @@ function checkDevice({ value, issues }: z.core.ParsePayload<Device>): void {
   const refuse = (field: string, message: string | undefined): unknown =>
     message && issues.push({ code: 'custom', path: [field], message, input: value });
   refuse('token', tokenFault(platform, token, provider));
-  if (previousToken && !isToken(platform, previousToken)) {
+  if (previousToken && !PLATFORMS.some((any) => isToken(any, previousToken))) {
     refuse('previousToken', tokenFault(platform, previousToken, undefined));
   }
   if (provider && platform !== 'ios' && !(platform === 'android' && provider === 'fcm')) {
@@ -171,6 +181,15 @@ const dateSchema = z.union(
 );
 
 export const importedSchema = z
-  .strictObject({ ...changes, firstSeenAt: dateSchema.nullish(), lastSeenAt: dateSchema.nullish() })
+  .strictObject({
+    ...changes,
+    firstSeenAt: dateSchema.nullish(),
+    lastSeenAt: dateSchema.nullish(),
+    consentChangedAt: dateSchema.nullish(),
+    formerUser: z
+      .string()
+      .regex(/^[0-9a-f]{24}$/, "keep the 24 hex digits that Salvo's export gave, or remove it")
+      .nullish(),
+  })
   .check(checkDevice);
 export type Imported = z.infer<typeof importedSchema>;

@@ -3,6 +3,7 @@
 
 import type { Place } from '../../domain/audiences/selection.ts';
 import { type Rows, rowId, unpackRows } from '../../domain/packed/rows.ts';
+import type { SubscriberRecord } from '../../domain/readers/record.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
 import type { Connection } from '../redis/connect.ts';
@@ -10,9 +11,10 @@ import { type Command, pipelined, repliesTo } from '../redis/pipelined.ts';
 import { Transaction } from '../redis/transaction.ts';
 import { type IdCounter, JUMPED_MS, NOWHERE, readIdCounter } from '../subscribers/id-ranges.ts';
 import { type IdRange, IdRuns } from '../subscribers/id-runs.ts';
-import { packPointer, readSlots, type TokenSlot, tokenSlot, unpackPointer } from '../subscribers/indexes.ts';
+import { readSlots, type Slot } from '../subscribers/indexes.ts';
 import { PAGE_IDS, pageOf } from '../subscribers/pages.ts';
 import { RowWriter } from '../subscribers/row-writer.ts';
+import { isLive, optedOutAtOf, packEntry, tokenSlot } from '../subscribers/token-index.ts';
 import type { Split } from './split.ts';
 
 export interface PlaceEntry {
@@ -70,22 +72,24 @@ export async function restorePlace({ redis }: Database, split: Split, { place, r
 /** Returns how many subscribers it wrote. */
 export async function restoreRows(db: Database, split: Split, { place, rows }: RowsEntry): Promise<number> {
   const { app, platform } = place;
-  const slots = rows.map((row) => tokenSlot(db, app, platform, unpackRows(platform, row).token));
-  const pointers = await readSlots(db, slots);
+  const records = rows.map((row) => unpackRows(platform, row));
+  const slots = records.map(({ token }) => tokenSlot(db, app, platform, token));
+  const entries = await readSlots(db, slots);
   // A token that went from one row to another during the backup may have been read in both.
-  const byToken = new Map<string, { row: Rows; slot: TokenSlot }>();
+  const byToken = new Map<string, { row: Rows; slot: Slot; optedOutAt: number | undefined }>();
   slots.forEach((slot, at) => {
-    if (!unpackPointer(slot, pointers[at] ?? null)) byToken.set(slot.field, { row: rows[at] as Rows, slot });
+    const optedOutAt = optedOutAtOf(records[at] as SubscriberRecord);
+    if (!isLive(entries[at] ?? '')) byToken.set(slot.field, { row: rows[at] as Rows, slot, optedOutAt });
   });
 
   const index = db.shards.map(() => new Transaction());
   const writes = [...split.byShard(place, [...byToken.values()], ({ row }) => rowId(row.profile))].map(
     ([shard, here]) => {
       const writer = new RowWriter(app, shard);
-      for (const { row, slot } of here) {
+      for (const { row, slot, optedOutAt } of here) {
         const location = { app, platform, shard, id: rowId(row.profile) };
         writer.write(location, undefined, row);
-        index[slot.shard]?.add('HSET', slot.key, slot.field, packPointer(slot, location));
+        index[slot.shard]?.add('HSET', slot.key, slot.field, packEntry(slot.shard, { row: location, optedOutAt }));
       }
       return writer.finish();
     },

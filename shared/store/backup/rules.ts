@@ -7,7 +7,7 @@ import type { Platform } from '../../domain/common/fields.ts';
 import { groupBy } from '../../domain/common/values.ts';
 import { MARK_CHUNK_IDS, readMarks, writeMarks } from '../../domain/packed/marks.ts';
 import { narrowLines } from '../caps/usage.ts';
-import { shardOfField, unpackPointer } from '../subscribers/indexes.ts';
+import { isLive, shardOfField } from '../subscribers/token-index.ts';
 import { packItems, unpackItems } from '../tubes/jobs.ts';
 import type { KeyEntry } from './key-entries.ts';
 import type { Split } from './split.ts';
@@ -166,9 +166,9 @@ const RULES: Rule[] = [
   },
   { pattern: onShard('(agenda|lanes)'), keeps: NOTHING },
   {
-    // Of the token index, only the tokens that are gone have no row.
+    // Of the token index, only the entries of tokens that have left do not follow from the rows.
     pattern: inApp(`t:${NUMBER}`),
-    keeps: ([, value = '']) => !unpackPointer({ shard: 0 }, value),
+    keeps: ([, value = '']) => !isLive(value),
     split: (items, { shard }, { firstShards, to }) =>
       groupBy(items, ([field = '']) => shardOfField(shard % firstShards, field, firstShards, to)),
   },

@@ -43,6 +43,10 @@ export const OUT_OF_MEMORY = new SalvoError(
   'Redis is nearly out of memory, so new work is refused while running work ends. Raise its maxmemory or free some.',
 );
 
+export function isOutOfMemory(error: unknown): boolean {
+  return error === OUT_OF_MEMORY || replyCode(error) === 'OOM';
+}
+
 /** The error to show a user for a fault of Redis; undefined for any other fault. */
 export function explainRedisFault(error: unknown): SalvoError | undefined {
   if (replyCode(error) === 'OOM') return OUT_OF_MEMORY;

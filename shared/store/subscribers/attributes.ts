@@ -5,6 +5,7 @@ import { keys } from '../keys.ts';
 import { type Command, pipelined } from '../redis/pipelined.ts';
 import { untilWritten } from '../redis/retry.ts';
 import { script } from '../redis/script.ts';
+import { Transaction } from '../redis/transaction.ts';
 import { byShard, type Location, readSlots, type Slot } from './indexes.ts';
 import { PAGE_IDS, pageOf } from './pages.ts';
 
@@ -51,7 +52,7 @@ export async function readUsers(db: Database, app: string, owners: string[]): Pr
 
 /** An app without attributes need look none up. This is noted before its first are written. */
 export async function noteUsers(db: Database, app: string): Promise<void> {
-  await db.redis.setnx(keys.hasUsers(app), 1);
+  await new Transaction().add('SETNX', keys.hasUsers(app), 1).commit(db.redis, 'running-work');
 }
 
 /** A yes stays true, so it is asked for only once. */

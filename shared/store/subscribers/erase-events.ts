@@ -43,12 +43,8 @@ function without(erasures: Erasures, body: Body): string {
 function entryWithout(userId: string, app: string, text: string): string {
   const entry: OutboxEntry = JSON.parse(text);
   if (entry.app !== app) return text;
-  if (entry.kind !== 'merge') {
-    for (const event of eventsIn(entry.data)) if (event.userId === userId) event.userId = null;
-  } else if ('fields' in entry.change && entry.change.fields.userId === userId) {
-    // A null would sign out whoever has the device now.
-    delete entry.change.fields.userId;
-  }
+  if (entry.kind === 'mend' && entry.record?.userId === userId) entry.record = undefined;
+  for (const event of 'data' in entry ? eventsIn(entry.data) : []) if (event.userId === userId) event.userId = null;
   return JSON.stringify(entry);
 }
 

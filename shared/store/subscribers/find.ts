@@ -1,10 +1,12 @@
 // Looks subscribers up by location, token or user.
-import { PLATFORMS, type Platform } from '../../domain/common/fields.ts';
+import { PLATFORMS } from '../../domain/common/fields.ts';
 import { type Rows, unpackRows } from '../../domain/packed/rows.ts';
+import type { DeviceName } from '../../domain/readers/changes.ts';
 import { ownerOf, type SubscriberRecord, userKey } from '../../domain/readers/record.ts';
 import type { Database } from '../database.ts';
-import { type Location, locateEverywhere, readSlots, type TokenSlot, tokenSlot, unpackPointer } from './indexes.ts';
+import { type Location, locateEverywhere, readSlots, type Slot } from './indexes.ts';
 import { readBothRows } from './pages.ts';
+import { tokenSlot, unpackEntry } from './token-index.ts';
 
 export interface Stored {
   location: Location;
@@ -12,11 +14,9 @@ export interface Stored {
   record: SubscriberRecord;
 }
 
-export interface TokenRef {
-  platform: Platform;
-  token: string;
+export interface TokenRef extends DeviceName {
   /** Saves hashing the token again, if the caller has already done so. */
-  slot?: TokenSlot;
+  slot?: Slot;
 }
 
 /** Tells the places of one app apart. */
@@ -50,27 +50,14 @@ export async function findAt(db: Database, locations: (Location | undefined)[]):
   return found;
 }
 
-/** A token's index entry and the row that it points to. During a change of token, the row may hold the other one. */
-export interface Indexed {
-  slot: TokenSlot;
-  pointer: string | null;
-  stored: Stored | undefined;
-}
-
-export async function followTokens(db: Database, app: string, refs: TokenRef[]): Promise<Indexed[]> {
-  const slots = refs.map(({ platform, token, slot }) => slot ?? tokenSlot(db, app, platform, token));
-  const pointers = await readSlots(db, slots);
-  const locations = refs.map(({ platform }, position) => {
-    const target = unpackPointer(slots[position] as TokenSlot, pointers[position] ?? null);
-    return target && { app, platform, shard: target.shard, id: target.id };
+export async function findByTokens(db: Database, app: string, names: DeviceName[]): Promise<(Stored | undefined)[]> {
+  const slots = names.map(({ platform, token }) => tokenSlot(db, app, platform, token));
+  const locations = (await readSlots(db, slots)).map((packed, position) => {
+    const { row } = unpackEntry((slots[position] as Slot).shard, packed);
+    return row && { app, platform: (names[position] as DeviceName).platform, shard: row.shard, id: row.id };
   });
   const stored = await findAt(db, locations);
-  return slots.map((slot, position) => ({ slot, pointer: pointers[position] ?? null, stored: stored[position] }));
-}
-
-export async function findByTokens(db: Database, app: string, refs: TokenRef[]): Promise<(Stored | undefined)[]> {
-  const indexed = await followTokens(db, app, refs);
-  return indexed.map(({ stored }, position) => (stored?.record.token === refs[position]?.token ? stored : undefined));
+  return stored.map((found, position) => (found?.record.token === names[position]?.token ? found : undefined));
 }
 
 /** For each `userKey`, the devices on which that user is signed in, or was the last to be. */

@@ -1,5 +1,4 @@
-// Where tokens, users and topics are indexed. Entries are spread over small keys, which Redis packs tightly.
-import { hash } from 'node:crypto';
+// Where users and topics are indexed. Entries are spread over small keys, which Redis packs tightly.
 import type { Place } from '../../domain/audiences/selection.ts';
 import type { Platform } from '../../domain/common/fields.ts';
 import { userKey } from '../../domain/readers/record.ts';
@@ -8,56 +7,13 @@ import { keys } from '../keys.ts';
 import { readEach } from '../redis/read-each.ts';
 
 const BUCKETS = 32_768;
-const SPREAD_PRIME = 2_147_483_647;
 /** Under Redis's limit of 512 for a packed set of integers. */
 export const TOPIC_CHUNK_IDS = 500;
 /** Keeps one script short, so that it never holds Redis up. */
 const LOOKUPS_PER_CALL = 2000;
 
-/** Stands in the token index for a token that unregistered, so that no import brings it back. */
-export const UNREGISTERED = '-';
-/** The same, for one whose reader had opted out, so that a registration does not undo that. */
-export const OPTED_OUT = 'o';
-
 export interface Location extends Place {
   id: number;
-}
-
-export type TokenSlot = Slot;
-
-/** Once shards are split, an entry's own field picks among them, since a deleted token cannot be hashed again. */
-export function shardOfField(firstShard: number, field: string, firstShards: number, shardCount: number): number {
-  if (shardCount === firstShards) return firstShard;
-  return firstShard + firstShards * (Buffer.from(field, 'base64url').readUIntBE(0, 3) % (shardCount / firstShards));
-}
-
-/** The index holds a hash of the token, of about 100 bits with the bucket, and never the token. */
-export function tokenSlot(db: Database, app: string, platform: Platform, token: string): TokenSlot {
-  const digest = hash('sha256', platform + token, 'base64url');
-  let spread = 0;
-  for (let at = 14; at < 22; at++) {
-    spread = spread * 131 + digest.charCodeAt(at);
-    // The remainder, without `%`, which is slow on numbers past 32 bits.
-    spread -= Math.floor(spread / SPREAD_PRIME) * SPREAD_PRIME;
-  }
-  spread |= 0;
-  const field = digest.slice(0, 14);
-  const shard = shardOfField(Math.floor(spread / BUCKETS) % db.firstShards, field, db.firstShards, db.shards.length);
-  return { shard, key: keys.tokens(app, shard, spread % BUCKETS), field };
-}
-
-/** A row is on its token's shard, unless the token has changed or the shard was split since. */
-export function packPointer(slot: TokenSlot, { shard, id }: Location): string {
-  return shard === slot.shard ? String(id) : `${id}@${shard}`;
-}
-
-export function unpackPointer(
-  slot: Pick<TokenSlot, 'shard'>,
-  pointer: string | null,
-): { shard: number; id: number } | undefined {
-  if (!pointer || pointer === UNREGISTERED || pointer === OPTED_OUT) return undefined;
-  const at = pointer.indexOf('@');
-  return { shard: at < 0 ? slot.shard : Number(pointer.slice(at + 1)), id: Number.parseInt(pointer, 10) };
 }
 
 export interface Slot {

@@ -2,13 +2,14 @@
 
 import { digest, randomId } from '../../domain/common/digest.ts';
 import { groupBy } from '../../domain/common/values.ts';
-import type { Change } from '../../domain/readers/changes.ts';
 import { MAX_EVENTS_PER_CALL, type ReaderEvent } from '../../domain/readers/reader-events.ts';
+import type { SubscriberRecord } from '../../domain/readers/record.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
 import { untilWritten } from '../redis/retry.ts';
 import { script } from '../redis/script.ts';
 import { numberPairs, Transaction } from '../redis/transaction.ts';
+import type { Location } from './indexes.ts';
 
 const ENTRIES_PER_READ = 250;
 /** The wait grows with the square of the tries, which makes about a day in all. */
@@ -19,13 +20,15 @@ const putOff = script<object, number>('put-off', 'running-work');
 export type Sequel =
   | { kind: 'event'; type: 'tokens.retired' | 'subscriber.signedOut'; data: object }
   | { kind: 'batch'; type: ReaderEvent; data: { events: object[] } }
-  /** A merge of two rows that takes several steps has begun. */
-  | { kind: 'merge'; change: Change };
+  /** These rows' change took more than one step. `record` is what the first should hold, should its shard lose that. */
+  | { kind: 'mend'; locations: Location[]; record?: SubscriberRecord }
+  /** Not all replicas have confirmed this erasure. */
+  | { kind: 'erasure'; userId: string; at: number };
 export type OutboxEntry = Sequel & { id: string; app: string };
 type Tried = OutboxEntry & { tries?: number };
 
-export function addToOutbox(transaction: Transaction, app: string, shard: number, sequel: Sequel): void {
-  transaction.add('RPUSH', keys.outbox(shard), JSON.stringify({ id: randomId(), app, ...sequel }));
+export function addToOutbox(transaction: Transaction, app: string, shard: number, sequel: Sequel): Transaction {
+  return transaction.add('RPUSH', keys.outbox(shard), JSON.stringify({ id: randomId(), app, ...sequel }));
 }
 
 /** The text of a batch before and after its events, for a script that picks those itself. */
@@ -142,4 +145,14 @@ export async function rewriteRetries(db: Database, shard: number, rewrite: (text
     }
     return isWritten;
   });
+}
+
+/** Makes every entry that waits for another try due now. */
+export async function hastenRetries(db: Database, shard: number): Promise<void> {
+  const key = keys.outboxRetries(shard);
+  for await (const pairs of db.redis.zscanStream(key, { count: ENTRIES_PER_READ })) {
+    const step = new Transaction();
+    for (const [text] of numberPairs(pairs)) step.add('ZADD', key, 'XX', 0, text);
+    await step.commit(db.redis, 'running-work');
+  }
 }

@@ -1,16 +1,16 @@
 // Removes the rows of tokens that have been retired for long.
-
-import type { Place } from '../../domain/audiences/selection.ts';
-import { DAY_MS, dayOf } from '../../domain/common/clock.ts';
-import { Profile } from '../../domain/packed/rows.ts';
-import type { Change } from '../../domain/readers/changes.ts';
-import { isActive, isRejected, tokenState } from '../../domain/readers/record.ts';
+import { dayOf } from '../../domain/common/clock.ts';
+import {
+  DEAD,
+  isActive,
+  isOptedOut,
+  isRejected,
+  type SubscriberRecord,
+  tokenState,
+} from '../../domain/readers/record.ts';
 import type { Database } from '../database.ts';
-import { keys } from '../keys.ts';
-import { Transaction } from '../redis/transaction.ts';
-import { changeSubscribers } from './change.ts';
-import { findAt } from './find.ts';
-import { readProfileRange } from './pages.ts';
+import { type Change, changeSubscribers } from './change.ts';
+import type { Stored } from './find.ts';
 
 /** A rejection may be the set-up's fault, and a wrong set-up can go unnoticed for months. */
 const MIN_REJECTED_DAYS = 180;
@@ -21,39 +21,35 @@ export interface PurgeRule {
   rejected: string | undefined;
 }
 
-function isDue(profile: Profile, today: number, { retiredDays, rejected }: PurgeRule): boolean {
-  const state = tokenState(profile.state);
+function isDue(
+  { state: both, retiredDay }: SubscriberRecord,
+  today: number,
+  { retiredDays, rejected }: PurgeRule,
+): boolean {
+  const state = tokenState(both);
   if (isActive(state, rejected)) return false;
-  if (!isRejected(state)) return today - profile.retiredDay > retiredDays;
-  return rejected !== undefined && today - profile.retiredDay > Math.max(retiredDays, MIN_REJECTED_DAYS);
+  if (!isRejected(state)) return today - retiredDay > retiredDays;
+  return rejected !== undefined && today - retiredDay > Math.max(retiredDays, MIN_REJECTED_DAYS);
 }
 
-/** Purges those that are due among the ids in (afterId, lastId], and counts them. */
-export async function purgeRange(
+/** Purges those that are due, and counts them. A token that is not known to be dead may be imported again. */
+export async function purgeAmong(
   db: Database,
-  place: Place,
-  afterId: number,
-  lastId: number,
+  app: string,
+  rows: Pick<Stored, 'location' | 'record'>[],
   rule: PurgeRule,
 ): Promise<number> {
   const today = dayOf(db.clock.now());
-  const profiles = (await readProfileRange(db.redis, place, afterId, lastId)).map((row) => new Profile(row));
-  const due = profiles.filter((profile) => isDue(profile, today, rule));
-  const found = await findAt(
-    db,
-    due.map(({ id }) => ({ ...place, id })),
-  );
-  const changes = due.flatMap(({ retiredDay }, position): Change[] => {
-    const token = found[position]?.record.token;
-    return token ? [{ kind: 'purge', platform: place.platform, token, retiredDay }] : [];
-  });
-  return (await changeSubscribers(db, place.app, changes)).filter(({ outcome }) => outcome === 'deleted').length;
-}
-
-export async function readPurgedDay(db: Database, app: string): Promise<number> {
-  return Number(await db.redis.get(keys.purge(app)));
-}
-
-export async function notePurgedDay(db: Database, app: string, day: number): Promise<void> {
-  await new Transaction().add('SET', keys.purge(app), day, 'PX', DAY_MS).commit(db.redis, 'running-work');
+  const changes = rows
+    .filter(({ record }) => isDue(record, today, rule))
+    .map(
+      ({ location, record: { state, retiredDay } }): Change => ({
+        kind: 'delete',
+        location,
+        only: (record) => record.state === state && record.retiredDay === retiredDay,
+        forgets: state !== DEAD && !isOptedOut(state),
+      }),
+    );
+  if (changes.length === 0) return 0;
+  return (await changeSubscribers(db, app, changes)).filter(({ outcome }) => outcome === 'deleted').length;
 }

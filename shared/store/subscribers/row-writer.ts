@@ -158,7 +158,7 @@ export class ShardWriters {
     this.app = app;
   }
 
-  at({ shard }: Location): RowWriter {
+  at({ shard }: Pick<Location, 'shard'>): RowWriter {
     const writer = this.writers.get(shard) ?? new RowWriter(this.app, shard, this.db);
     this.writers.set(shard, writer);
     return writer;

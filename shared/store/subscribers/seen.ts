@@ -1,24 +1,29 @@
 import { dayOf } from '../../domain/common/clock.ts';
 import { packRows } from '../../domain/packed/rows.ts';
-import { applyChange, type Change } from '../../domain/readers/changes.ts';
+import { see } from '../../domain/readers/settings.ts';
 import type { Database } from '../database.ts';
-import { changeSubscribers } from './change.ts';
-import type { Stored } from './find.ts';
+import { untilWritten } from '../redis/retry.ts';
+import { findAt, type Stored } from './find.ts';
+import { subscriberId } from './indexes.ts';
 import { ShardWriters } from './row-writer.ts';
-
-const openBy = ({ record: { platform, token } }: Stored): Change => ({ kind: 'open', platform, token });
 
 /** Keeps `lastSeenAt`, with at most one write a day. The rows are read again only if they have changed meanwhile. */
 export async function noteSeen(db: Database, app: string, devices: Stored[]): Promise<void> {
-  const [now, writers] = [db.clock.now(), new ShardWriters(app)];
-  const stale = devices.filter(({ record }) => record.lastSeenDay !== dayOf(now));
+  const today = dayOf(db.clock.now());
+  const isStale = (device: Stored | undefined): device is Stored =>
+    device !== undefined && device.record.lastSeenDay < today;
   // A row that is written twice in one step would count twice in the totals.
-  for (const device of new Map(stale.map((one) => [one.record.platform + one.record.token, one])).values()) {
-    const { location, rows, record } = device;
-    const after = applyChange(record, openBy(device), now, { leftAlone: [] }) ?? record;
-    writers.at(location).write(location, rows, packRows(location.id, after));
-  }
-  const conflicts = await writers.commit(db, 'running-work');
-  const again = stale.filter(({ location }) => conflicts.has(location.shard));
-  if (again.length > 0) await changeSubscribers(db, app, again.map(openBy));
+  let left = [...new Map(devices.filter(isStale).map((device) => [subscriberId(device.location), device])).values()];
+  await untilWritten('subscriber', async () => {
+    const writers = new ShardWriters(app);
+    for (const { location, rows, record } of left) {
+      const seen = { ...record };
+      see(seen, today, today);
+      writers.at(location).write(location, rows, packRows(location.id, seen));
+    }
+    const conflicts = await writers.commit(db, 'running-work');
+    const again = left.map(({ location }) => location).filter(({ shard }) => conflicts.has(shard));
+    left = (await findAt(db, again)).filter(isStale);
+    return left.length === 0;
+  });
 }

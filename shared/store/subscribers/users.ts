@@ -1,31 +1,30 @@
 // Changes users, and through them the devices on which they are signed in.
 
 import { SalvoError } from '../../domain/common/errors.ts';
-import { packRows } from '../../domain/packed/rows.ts';
+import { groupBy } from '../../domain/common/values.ts';
 import { mergeTags, packTags, requireFit, unpackTags } from '../../domain/packed/tags.ts';
-import { applyChange, type Change } from '../../domain/readers/changes.ts';
-import { type SubscriberRecord, tokenState, UNSUBSCRIBED, userKey } from '../../domain/readers/record.ts';
+import { type SubscriberRecord, userKey } from '../../domain/readers/record.ts';
 import type { UserFields } from '../../domain/readers/user.ts';
 import type { Database } from '../database.ts';
-import { keys } from '../keys.ts';
 import { untilWritten } from '../redis/retry.ts';
 import { Transaction } from '../redis/transaction.ts';
 import { type Copy, copyAttributes, noteUsers, packUser, unpackUser, userRecordSlot } from './attributes.ts';
-import { changeSubscribers } from './change.ts';
+import { type Change, changeSubscribers } from './change.ts';
 import { findErased } from './erased.ts';
-import { findAt, findOwned } from './find.ts';
 import { locateEverywhere, readSlots, type Slot } from './indexes.ts';
-import { ShardWriters } from './row-writer.ts';
 
 export type UserChange = UserFields & { userId: string };
 
 export type UserResult =
   | {
       outcome: 'created' | 'updated' | 'unchanged';
-      leftAlone?: string[] /** It had no record, so others like it may be `likelyNew`. */;
+      leftAlone?: string[];
+      /** It had no record, so others like it may be `likelyNew`. */
       wasNew: boolean;
       /** It was left out of an import. */
       isErased: boolean;
+      /** It opted a device out or in. */
+      changedConsent: boolean;
     }
   | { outcome: 'refused'; error: SalvoError };
 
@@ -49,6 +48,7 @@ interface Work {
   wasNew: boolean;
   isErased: boolean;
   changed: boolean;
+  changedConsent: boolean;
   leftAlone: string[] | undefined;
   error: SalvoError | undefined;
 }
@@ -80,13 +80,14 @@ function mergeAttributes(work: Work, stored: string | null, write: Transaction):
   else write.expect('HGET', key, field, stored).add('HDEL', key, field);
 }
 
-function setsAttribute({ attributes }: UserChange): boolean {
+export function setsAttribute({ attributes }: UserChange): boolean {
   for (const key in attributes) if (attributes[key] !== null) return true;
   return false;
 }
 
 async function writeAttributes(db: Database, app: string, works: Work[], options: UserOptions): Promise<void> {
   const { imported, dryRun, likelyNew } = options;
+  const access = works.some(({ change }) => setsAttribute(change)) ? 'new-work' : 'running-work';
   let left = works;
   // A wrong guess shows only as a claim that fails, so each change must make one.
   let guess = likelyNew && !dryRun && works.every(({ change }) => setsAttribute(change));
@@ -107,7 +108,7 @@ async function writeAttributes(db: Database, app: string, works: Work[], options
         refuse(work, error);
       }
     });
-    const written = await Promise.all(writes.map((write) => dryRun || write.commit(db.redis, 'new-work')));
+    const written = await Promise.all(writes.map((write) => dryRun || write.commit(db.redis, access)));
     left = left.filter(({ slot }) => !written[slot.shard]);
     return left.length === 0;
   });
@@ -115,67 +116,84 @@ async function writeAttributes(db: Database, app: string, works: Work[], options
 
 type Device = Copy & { work: Work };
 
-function deviceChange({ platform, token, state }: SubscriberRecord, user: UserChange, options: UserOptions): Change {
-  const fields = { addTopics: user.addTopics, removeTopics: user.removeTopics, optedOut: user.optedOut };
-  if (!options.imported) return { kind: 'update', platform, token, fields };
-  const active = tokenState(state) !== UNSUBSCRIBED;
-  return { kind: 'import', platform, token, fields, active, overwrite: options.overwrite };
+async function devicesOf(db: Database, app: string, works: Work[]): Promise<Device[]> {
+  const open = works.filter(({ error, isErased }) => !error && !isErased);
+  const owners = open.map(({ owner }) => owner);
+  return (await locateEverywhere(db, app, owners)).flatMap((locations, position) => {
+    const work = open[position] as Work;
+    const { change, slot, packedAttributes } = work;
+    return locations.map((location) => ({ work, location, userId: change.userId, slot, packedAttributes }));
+  });
 }
 
 /** Passes topics and opt-outs on. */
-async function editDevices(db: Database, app: string, devices: Device[], options: UserOptions): Promise<void> {
-  let left = devices;
-  await untilWritten('subscriber', async () => {
-    const writers = new ShardWriters(app, db);
-    const locations = left.map(({ location }) => location);
-    (await findAt(db, locations)).forEach((stored, position) => {
-      const device = left[position] as Device;
-      const { work, location } = device;
-      if (stored?.record.userId !== device.userId) return;
-      work.leftAlone ??= [];
-      try {
-        const change = deviceChange(stored.record, work.change, options);
-        const after = applyChange(stored.record, change, db.clock.now(), { leftAlone: work.leftAlone });
-        const rows = packRows(location.id, after as SubscriberRecord);
-        work.changed ||= rows.profile !== stored.rows.profile;
-        writers.at(location).write(location, stored.rows, rows, options.imported);
-      } catch (error) {
-        refuse(work, error);
-      }
-    });
-    // Only new topics take room, so an opt-out is stored even when Redis is full.
-    const access = left.some(({ work }) => work.change.addTopics) ? 'new-work' : 'running-work';
-    const conflicts = options.dryRun ? new Set() : await writers.commit(db, access);
-    left = left.filter(({ location }) => conflicts.has(location.shard));
-    return left.length === 0;
+async function editDevices(db: Database, app: string, all: Device[], options: UserOptions): Promise<void> {
+  const { imported, overwrite, dryRun } = options;
+  const devices = all.filter(
+    ({ work: { change } }) => change.optedOut !== undefined || change.addTopics || change.removeTopics,
+  );
+  if (devices.length === 0) return;
+  const changes = devices.map(({ location, userId, work }): Change => {
+    const { addTopics, removeTopics, optedOut } = work.change;
+    const fields = { addTopics, removeTopics, optedOut };
+    const only = (record: SubscriberRecord): boolean => record.userId === userId;
+    return imported
+      ? { kind: 'import', location, only, fields, overwrite }
+      : { kind: 'update', location, only, fields };
+  });
+  const despiteMemory = !devices.some(({ work }) => work.change.addTopics);
+  (await changeSubscribers(db, app, changes, { dryRun, despiteMemory })).forEach((result, position) => {
+    const { work } = devices[position] as Device;
+    if (result.outcome === 'refused') work.error = result.error;
+    if (!('record' in result)) return;
+    work.changed ||= result.outcome !== 'unchanged';
+    work.changedConsent ||= result.changedConsent;
+    work.leftAlone = [...(work.leftAlone ?? []), ...(result.leftAlone ?? [])];
   });
 }
 
-const editsDevices = ({ work: { change } }: Device): boolean =>
-  change.optedOut !== undefined || Boolean(change.addTopics ?? change.removeTopics);
+/** One device may have no room for more topics. Then nothing else of the change may be written either. */
+async function refuseOverflows(db: Database, app: string, works: Work[], options: UserOptions): Promise<void> {
+  const adding = works.filter(({ change }) => change.addTopics);
+  if (adding.length === 0) return;
+  const byUser = [...groupBy(await devicesOf(db, app, adding), ({ work }) => work)];
+  const ofSeveralWrites = byUser.filter(
+    ([{ change }, devices]) => devices.length > 1 || change.attributes !== undefined,
+  );
+  await editDevices(
+    db,
+    app,
+    ofSeveralWrites.flatMap(([, devices]) => devices),
+    { ...options, dryRun: true },
+  );
+}
 
 /** The devices are looked for only once the attributes are written. One that signs in later reads them itself. */
 async function changeDistinct(db: Database, app: string, works: Work[], options: UserOptions): Promise<void> {
-  await writeAttributes(db, app, works, options);
-  const owners = works.map(({ owner }) => owner);
-  const devices: Device[] = [];
-  (await locateEverywhere(db, app, owners)).forEach((locations, position) => {
-    const work = works[position] as Work;
-    const { change, slot, packedAttributes } = work;
-    for (const location of work.error || work.isErased ? [] : locations) {
-      devices.push({ work, location, userId: change.userId, slot, packedAttributes });
-    }
-  });
-  await editDevices(db, app, devices.filter(editsDevices), options);
+  await refuseOverflows(db, app, works, options);
+  await writeAttributes(
+    db,
+    app,
+    works.filter(({ error }) => !error),
+    options,
+  );
+  const devices = await devicesOf(db, app, works);
   (await copyAttributes(db, devices, options.dryRun)).forEach((isTheirs, position) => {
     if (isTheirs) (devices[position] as Device).work.existed = true;
   });
+  await editDevices(db, app, devices, options);
 }
 
-function resultOf({ error, changed, existed, wasNew, isErased, leftAlone }: Work): UserResult {
+function resultOf({ error, changed, changedConsent, existed, wasNew, isErased, leftAlone }: Work): UserResult {
   if (error) return { outcome: 'refused', error };
   const outcome = !changed || isErased ? 'unchanged' : existed ? 'updated' : 'created';
-  return { outcome, wasNew, isErased, leftAlone: leftAlone?.length ? [...new Set(leftAlone)] : undefined };
+  return {
+    outcome,
+    wasNew,
+    isErased,
+    changedConsent,
+    leftAlone: leftAlone?.length ? [...new Set(leftAlone)] : undefined,
+  };
 }
 
 /** Applies changes as if in order. It is safe to repeat, and never creates or reactivates a device. */
@@ -199,6 +217,7 @@ export async function changeUsers(
       wasNew: false,
       isErased: false,
       changed: false,
+      changedConsent: false,
       leftAlone: undefined,
       error: undefined,
     };
@@ -208,28 +227,7 @@ export async function changeUsers(
     rounds[turn].push(work);
     return work;
   });
-  if (!options.dryRun && changes.some(({ attributes }) => attributes)) await noteUsers(db, app);
+  if (!options.dryRun && changes.some(setsAttribute)) await noteUsers(db, app);
   for (const round of rounds) await changeDistinct(db, app, round, options);
   return works.map(resultOf);
-}
-
-/** Deletes a user's attributes and devices, keeps the time under a hash of the id, and counts the devices. */
-export async function deleteUser(db: Database, app: string, userId: string): Promise<number> {
-  const owner = userKey(userId);
-  const { key, field } = userRecordSlot(db, app, owner);
-  const erased = packUser({ packedAttributes: '', userId: '', erasedAt: db.clock.now() });
-  await new Transaction().add('SET', keys.hasErasures(app), 1).commit(db.redis, 'running-work');
-  await new Transaction().add('HSET', key, field, erased).commit(db.redis, 'running-work');
-  let deleted = 0;
-  // A device whose token changes just now is missed by its old one, and found in the next round.
-  await untilWritten('subscriber', async () => {
-    const devices = await findOwned(db, app, owner);
-    const changes = devices.map(
-      ({ record: { platform, token } }): Change => ({ kind: 'erase', platform, token, owner }),
-    );
-    const gone = (await changeSubscribers(db, app, changes)).filter(({ outcome }) => outcome === 'deleted');
-    deleted += gone.length;
-    return gone.length === devices.length;
-  });
-  return deleted;
 }

@@ -4,12 +4,12 @@ import { DAY_MS } from '../../domain/common/clock.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
 import { Transaction } from '../redis/transaction.ts';
-import { type TokenSlot, UNREGISTERED } from './indexes.ts';
+import type { Slot } from './indexes.ts';
 
 const MAX_WITHDRAWN = 100_000;
 const KEEP_MS = 90 * DAY_MS;
 
-export async function noteWithdrawn(db: Database, app: string, slots: TokenSlot[]): Promise<void> {
+export async function noteWithdrawn(db: Database, app: string, slots: Slot[]): Promise<void> {
   if (slots.length === 0) return;
   const [key, now, note] = [keys.withdrawn(app), db.clock.now(), new Transaction()];
   for (const { field } of slots) note.collect('ZADD', key, String(now), field);
@@ -17,15 +17,9 @@ export async function noteWithdrawn(db: Database, app: string, slots: TokenSlot[
   await note.add('PEXPIRE', key, KEEP_MS).commit(db.redis, 'running-work');
 }
 
-export async function findWithdrawn(db: Database, app: string, slots: TokenSlot[]): Promise<TokenSlot[]> {
+/** When each was withdrawn, if it was. */
+export async function readWithdrawn(db: Database, app: string, slots: Slot[]): Promise<(number | undefined)[]> {
   if (slots.length === 0 || !(await db.redis.exists(keys.withdrawn(app)))) return [];
   const fields = slots.map(({ field }) => field);
-  const times = await db.redis.zmscore(keys.withdrawn(app), fields);
-  return slots.filter((_slot, position) => times[position]);
-}
-
-/** An import has shown that these tokens are real, so those that were withdrawn go into the index for good. */
-export async function confirmWithdrawn(db: Database, app: string, slots: TokenSlot[]): Promise<void> {
-  const withdrawn = await findWithdrawn(db, app, slots);
-  await Promise.all(withdrawn.map(({ key, field }) => db.redis.hsetnx(key, field, UNREGISTERED)));
+  return (await db.redis.zmscore(keys.withdrawn(app), fields)).map((time) => Number(time) || undefined);
 }

@@ -13,7 +13,17 @@ import {
   unreadStatusIn,
 } from './columns.ts';
 import type { Device, Fields, Format } from './format.ts';
-import { asDate, asList, asQuietHours, asStructure, asWebKeys, isBlank, looseName, spelling } from './spellings.ts';
+import {
+  asDate,
+  asInstant,
+  asList,
+  asQuietHours,
+  asStructure,
+  asWebKeys,
+  isBlank,
+  looseName,
+  spelling,
+} from './spellings.ts';
 
 export const salvoJson: Format = {
   name: 'salvo',
@@ -75,6 +85,8 @@ export function deviceInColumns(values: Values): Device {
     optedOut: word || optedOutIn(values),
     firstSeenAt: asDate(values.firstSeenAt),
     lastSeenAt: asDate(values.lastSeenAt),
+    consentChangedAt: asInstant(values.consentChangedAt),
+    formerUser: textIn(values.formerUser),
   };
   return {
     fields,
@@ -109,6 +121,8 @@ export const EXPORT_COLUMNS = [
   'lastSeenAt',
   'attributes',
   'liveStartToken',
+  'consentChangedAt',
+  'formerUser',
 ] as const;
 
 const OTHER_COLUMNS = ['keys', 'quietHours', 'screenWidth', 'screenHeight', 'unsubscribed', ...OPT_OUT_COLUMNS];

@@ -1,5 +1,5 @@
 // Values as people, spreadsheets and vendors write them. What cannot be read is passed on, for the schema to name.
-import { DAY_MS } from '../../../../shared/domain/common/clock.ts';
+import { DAY_MS, iso } from '../../../../shared/domain/common/clock.ts';
 import { SalvoError } from '../../../../shared/domain/common/errors.ts';
 import type { Platform } from '../../../../shared/domain/common/fields.ts';
 import { memo } from '../../../../shared/domain/common/memo.ts';
@@ -136,6 +136,12 @@ export function asDate(value: unknown): unknown {
   const ms = asMs(value);
   if (ms !== undefined) return dateOfDay(Math.floor(ms / DAY_MS));
   return isBlank(value) ? undefined : value;
+}
+
+/** `asDate`, with the time of day. */
+export function asInstant(value: unknown): unknown {
+  const ms = asMs(value);
+  return ms === undefined ? asDate(value) : iso(ms);
 }
 
 /** A vendor's country becomes a tag, unless the app has its own tag of that name. */

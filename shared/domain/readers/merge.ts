@@ -1,0 +1,67 @@
+// One device can come to have two rows: by a new token, by another platform, or by a write that Redis lost.
+import { mergeTags, tagsFit } from '../packed/tags.ts';
+import {
+  ALL_TAGS_CLEARED_BIT,
+  bitOf,
+  blankRecord,
+  FIELDS,
+  isOptedOut,
+  ownerOf,
+  type SubscriberRecord,
+  stateOf,
+  TOPIC_LIST_BIT,
+  tokenState,
+} from './record.ts';
+import { changedTopics, mergeConsent, owning, see, setField } from './settings.ts';
+import { MAX_TOPICS } from './subscriber.ts';
+
+function mergeTopics(record: SubscriberRecord, newer: SubscriberRecord): void {
+  const isListOwn = record.registeredFields & TOPIC_LIST_BIT;
+  const removeTopics = newer.ownTopics.filter((topic) => !newer.topics.includes(topic));
+  const addTopics = newer.topics.filter(
+    (topic) => newer.ownTopics.includes(topic) || !(isListOwn || record.ownTopics.includes(topic)),
+  );
+  const topics = changedTopics(record.topics, { addTopics, removeTopics });
+  record.topics = newer.registeredFields & TOPIC_LIST_BIT || topics.size > MAX_TOPICS ? newer.topics : [...topics];
+  record.ownTopics = owning(record.ownTopics, newer.ownTopics, record.topics);
+}
+
+function mergeRowTags(record: SubscriberRecord, newer: SubscriberRecord): void {
+  const tags = mergeTags(newer.registeredFields & ALL_TAGS_CLEARED_BIT ? {} : record.tags, [
+    ...newer.ownTags.map((key): [string, null] => [key, null]),
+    ...Object.entries(newer.tags).filter(([key]) => newer.ownTags.includes(key) || !record.ownTags.includes(key)),
+  ]);
+  record.tags = tagsFit(tags) ? tags : newer.tags;
+  record.ownTags = owning(record.ownTags, newer.ownTags, Object.keys(record.tags));
+}
+
+/** The older record with the newer one laid over it. */
+export function mergeRecords(older: SubscriberRecord, newer: SubscriberRecord): SubscriberRecord {
+  const record = { ...older };
+  FIELDS.forEach((name) => {
+    const bit = bitOf(name);
+    if (newer.registeredFields & bit || (newer[name] !== undefined && !(record.registeredFields & bit))) {
+      setField(record, name, newer[name]);
+    }
+  });
+  // No other keys can encrypt for the new endpoint.
+  record.keys = newer.keys ?? record.keys;
+  record.liveStartToken = newer.liveStartToken ?? record.liveStartToken;
+  mergeTopics(record, newer);
+  mergeRowTags(record, newer);
+  record.registeredFields |= newer.registeredFields;
+  record.registeredAt = Math.max(record.registeredAt, newer.registeredAt);
+  record.state = stateOf(tokenState(newer.state), isOptedOut(record.state));
+  record.retiredDay = newer.retiredDay;
+  mergeConsent(record, isOptedOut(newer.state), newer.consentChangedAt);
+  if (!record.userId) record.formerUser = ownerOf(newer) ?? record.formerUser;
+  see(record, newer.firstSeenDay, newer.lastSeenDay);
+  return record;
+}
+
+/** What the reader has chosen to get, and nothing that says who they are. */
+export function choicesIn(record: SubscriberRecord): SubscriberRecord {
+  const { platform, token, topics, ownTopics, quietHours } = record;
+  const registeredFields = record.registeredFields & (TOPIC_LIST_BIT | bitOf('quietHours'));
+  return { ...blankRecord(platform, token), topics, ownTopics, quietHours, registeredFields };
+}

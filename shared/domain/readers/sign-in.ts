@@ -1,0 +1,44 @@
+// What follows when a device's user changes. What came with a user leaves with them.
+import { mergeTags } from '../packed/tags.ts';
+import { DEVICE_TAGS_BIT, ownerOf, type SubscriberRecord } from './record.ts';
+
+const hasOwner = ({ userId, formerUser }: SubscriberRecord): boolean => Boolean(userId ?? formerUser);
+
+function importedTags({ tags, ownTags }: SubscriberRecord): string[] {
+  return Object.keys(tags).filter((key) => !ownTags.includes(key));
+}
+
+/** Notes who has left and when, and clears their attributes. The store then copies in a new user's. */
+export function followUser(record: SubscriberRecord, before: SubscriberRecord | undefined, now: number): void {
+  if (record.userId) record.formerUser = undefined;
+  if (record.userId === before?.userId && record.formerUser === before?.formerUser) return;
+  record.packedAttributes = '';
+  const previous = before && !record.userId ? ownerOf(before) : undefined;
+  record.formerUser ??= previous;
+  const isSignOut = previous !== undefined && record.formerUser === previous;
+  if (!isSignOut) record.signedInAt = record.userId && before ? now : 0;
+  record.signedOutAt = isSignOut ? now : 0;
+}
+
+/** Removes the tags that were imported with a user who has left. True if the present user came with some. */
+export function dropLeaversTags(record: SubscriberRecord, before: SubscriberRecord[]): boolean {
+  let hasUsersTags = false;
+  for (const old of before) {
+    const theirs = hasOwner(old) && !(old.registeredFields & DEVICE_TAGS_BIT) ? importedTags(old) : [];
+    if (theirs.length === 0) continue;
+    const stays = old.userId ? old.userId === record.userId : old.formerUser === ownerOf(record);
+    const gone = stays ? [] : theirs.filter((key) => !record.ownTags.includes(key));
+    hasUsersTags ||= stays;
+    record.tags = mergeTags(
+      record.tags,
+      gone.map((key) => [key, null]),
+    );
+  }
+  return hasUsersTags;
+}
+
+/** Imported tags count as the user's, unless this notes that they are the device's. */
+export function noteWhoseTags(record: SubscriberRecord, areUsers: boolean): void {
+  if (!areUsers && hasOwner(record) && importedTags(record).length > 0) record.registeredFields |= DEVICE_TAGS_BIT;
+  else record.registeredFields &= ~DEVICE_TAGS_BIT;
+}
