@@ -108,7 +108,7 @@ export function asQuietHours(from: unknown, to: unknown): unknown {
   return { from: timeOf(from), to: timeOf(to) };
 }
 
-const DAY_AND_TIME = /^(.{8,20}?)(?:[T ](\d\d?:\d\d(?::\d\d)?)(?:\.\d+)? ?(?:Z|UTC|([+-]\d\d:?\d\d))?)?$/i;
+const DAY_AND_TIME = /^(.{8,20}?)(?:[T ](\d\d?:\d\d(?::\d\d(?:\.\d+)?)?) ?(?:Z|UTC|([+-]\d\d:?\d\d))?)?$/i;
 const YEAR_FIRST = /^\d{4}[-/]\d\d?[-/]\d\d?$/;
 const MONTH_BY_NAME = /^(\d\d?[ -][a-z]{3,9}[ -]|[a-z]{3,9} \d\d?, )\d{4}$/i;
 const WITH_DOTS = /^(\d\d?)\.(\d\d?)\.(\d{4})$/;
