@@ -2,7 +2,7 @@
 import { canonicalToken } from '../../../domain/readers/subscriber.ts';
 import { keys } from '../../keys.ts';
 import { Transaction } from '../../redis/transaction.ts';
-import { addToOutbox } from '../../subscribers/outbox.ts';
+import type { OutboxEntry } from '../../subscribers/outbox.ts';
 import { tokenSlot, unpackEntry } from '../../subscribers/token-index.ts';
 import type { MigrationStep } from '../step.ts';
 
@@ -18,13 +18,14 @@ export const merges: MigrationStep = {
         texts.push(...read.filter((text) => text.includes('"kind":"merge"')));
       }
       for (const text of texts) {
-        const { app, change } = JSON.parse(text);
+        const { id, app, change } = JSON.parse(text);
         const { platform, fields } = change;
         // The old token's entry was the last to be written, so it leads to the row unless the merge was finished.
         const slot = tokenSlot(db, app, platform, canonicalToken(platform, fields.previousToken));
         const { row } = unpackEntry(slot.shard, await db.redis.hget(slot.key, slot.field));
         const step = new Transaction().add('LREM', outbox, 1, text);
-        if (row) addToOutbox(step, app, shard, { kind: 'mend', locations: [{ app, platform, ...row }] });
+        const note: OutboxEntry | undefined = row && { id, app, kind: 'mend', locations: [{ app, platform, ...row }] };
+        if (note) step.add('RPUSH', outbox, JSON.stringify(note));
         await step.commit(db.redis, 'running-work');
       }
     }
