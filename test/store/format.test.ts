@@ -5,15 +5,18 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { Redis } from 'ioredis';
 import { pino } from 'pino';
 import { expect, onTestFinished, test } from 'vitest';
-import { restoreBackup, surveyBackup } from '../../shared/store/backup/restore.ts';
+import { restoreBackup } from '../../shared/store/backup/restore.ts';
+import { surveyBackup } from '../../shared/store/backup/survey.ts';
 import { keys } from '../../shared/store/keys.ts';
 import { migrate } from '../../shared/store/migrations/migrate.ts';
 import { STEPS } from '../../shared/store/migrations/steps.ts';
 import { connect } from '../../shared/store/redis/connect.ts';
+import { useEmptyRedis } from '../support/backup.ts';
 import { contentsOf } from '../support/contents.ts';
 import { loadDump, readdresser, useRedisWith, useWebhookOf } from '../support/dumps.ts';
 import { expectEveryPushOnce, expectStoredDataWhole, FORMAT_1, useUpgradedStack } from '../support/format-1.ts';
 import { expectFormat2Whole, FORMAT_2 } from '../support/format-2.ts';
+import { useFolder } from '../support/process.ts';
 import { useStack } from '../support/stack.ts';
 
 const silent = pino({ level: 'silent' });
@@ -72,13 +75,13 @@ test('format 2 opens whole, and all that waits in it goes out once', async () =>
 
 test('so does a backup of format 2', async () => {
   async function restore(webhookUrl) {
-    const { url, dir } = await useRedisWith({ ...FORMAT_2, commands: [] });
+    const { redis, url } = await useEmptyRedis();
     const text = gunzipSync(readFileSync('test/fixtures/format-2.salvo')).toString();
     // Its keys expire by the real clock.
     const later = (_all, at) => `"expiresAt":${Number(at) + Date.now() - FORMAT_2.writtenAt + 600_000}}`;
-    const file = join(dir, 'backup');
+    const file = join(useFolder(), 'backup');
     writeFileSync(file, gzipSync(readdresser(FORMAT_2, webhookUrl)(text).replace(/"expiresAt":(\d+)\}$/gm, later)));
-    await restoreBackup((await useDatabase(url)).redis, await surveyBackup(file, 3));
+    await restoreBackup(redis, await surveyBackup(file, 3), { wasStopped: true });
     return url;
   }
   await expectFormat2Whole(restore, { isRestored: true });

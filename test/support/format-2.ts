@@ -24,7 +24,7 @@ function lasting(reply) {
   return JSON.parse(JSON.stringify(reply), (name, value) => (passing.test(name) ? undefined : value));
 }
 
-async function expectSameAnswers({ call }: Stack) {
+async function expectSameAnswers({ call }: Stack, isRestored) {
   for (const [path, reply] of FORMAT_2.reads) expect(await call('GET', path), path).toMatchObject(lasting(reply));
   const statusWith = async (headers, path = 'broadcasts') => (await call('GET', path, undefined, headers)).status;
   const bearer = (key) => ({ authorization: `Bearer ${key}` });
@@ -32,7 +32,7 @@ async function expectSameAnswers({ call }: Stack) {
     expect(await statusWith(bearer(key), role === 'device' ? `live/${live.id}` : undefined), role).toBe(200);
   }
   expect(await statusWith(bearer(FORMAT_2.revokedKey))).toBe(401);
-  expect(await statusWith({ authorization: '', cookie: FORMAT_2.cookie })).toBe(200);
+  expect(await statusWith({ authorization: '', cookie: FORMAT_2.cookie })).toBe(isRestored ? 401 : 200);
   expect(JSON.stringify((await call('GET', '/v1/audit')).body)).toContain(ids.done);
 }
 
@@ -155,7 +155,7 @@ export async function expectFormat2Whole(
     }),
   });
   for (const app of isRestored ? APPS : []) await stack.call('POST', `/v1/apps/${app}/resume`);
-  await expectSameAnswers(stack);
+  await expectSameAnswers(stack, isRestored);
   await expectMended(stack);
   await expectEveryPushOnce(stack, await renewChannel(stack));
   await expectOutboxFollowed(stack, ofType, isRestored);
