@@ -27,6 +27,8 @@ test('a sparse scan is divided between workers, and reaches each reader once', a
   for (let part = 0; part < 7; part++) {
     await stack.register(devices('ios', 3, undefined, part * 3));
     await stack.store.redis.incrby(lastId, 99_997);
+    // The ids jump here too, which must not count towards a half.
+    if (part % 2 === 0) await stack.store.redis.hincrby(keys.master(0), 'doubtMs', 1e10);
   }
   await expect.poll(async () => (await stack.call('GET', '/v1/nodes')).body.nodes).toHaveLength(3);
   expect(await stack.finished(await stack.fire())).toMatchObject({ counts: { matched: 21, sent: 21 }, estimated: 21 });

@@ -1,13 +1,17 @@
 // A restore takes Salvo back in time, while readers and callers remember what came after the backup.
+import { execFileSync } from 'node:child_process';
+import { readFile, writeFile } from 'node:fs/promises';
 import { expect, test } from 'vitest';
 import { DAY_MS } from '../../shared/domain/common/clock.ts';
 import { turnAt } from '../../shared/domain/schedules/rhythm.ts';
 import { skippedUntil } from '../../shared/domain/schedules/skipping.ts';
+import { restoreBackup } from '../../shared/store/backup/restore.ts';
+import { surveyBackup } from '../../shared/store/backup/survey.ts';
 import { keys } from '../../shared/store/keys.ts';
 import { readDoubtMs } from '../../shared/store/masters/record.ts';
 import { cards, GOAL, scoresOnChannel, start, update } from '../live/support.ts';
 import { devices } from '../sending/support.ts';
-import { backUp, useRestored } from '../support/backup.ts';
+import { backUp, useEmptyRedis, useRestored } from '../support/backup.ts';
 import { appSettings, testCredentials } from '../support/simulator.ts';
 import { useStack } from '../support/stack.ts';
 
@@ -113,6 +117,20 @@ test('what was due by the restore is held and listed, and what is still ahead ke
   expect(titles(stack).sort()).toEqual(['Ahead', 'One-off', 'daily', 'local']);
 });
 
+test('personal pushes that were accepted while the backup ran are listed, although it lacks their jobs', async () => {
+  const before = await useStack({ workers: 0, shards: 1 });
+  await before.register(devices('ios', 2).map((phone) => ({ ...phone, userId: 'ann' })));
+  await before.call('POST', 'pushes', { pushes: [{ userId: 'ann', message: { title: 'Early' } }] });
+  let [reads, id] = [0, ''];
+  const file = await backUp(before, async () => {
+    // The header comes first, and then the lanes.
+    if (++reads !== 2) return;
+    ({ id } = (await before.call('POST', 'pushes', { pushes: [{ userId: 'ann', message: { title: 'Late' } }] })).body);
+  });
+  const { restored } = await useRestored(file, 1, { workers: 0 });
+  expect(restored.waitingPushes).toMatchObject([{ waiting: 2 }, { id, waiting: 2, isCancelled: true }]);
+});
+
 test('no change of a schedule can remake what was due, and one that was made while the backup ran is made again', () => {
   const now = Date.parse('2027-01-10T15:00Z');
   const at = (hour, fields) => ({ time: `2027-01-10T${hour}:00`, timezone: 'UTC', since: 0, ids: [], ...fields });
@@ -128,7 +146,7 @@ test('no change of a schedule can remake what was due, and one that was made whi
   expect(first).toMatchObject({ time: occurrences[1].time, problem: expect.stringContaining('restore') });
 });
 
-test('a live event sends no state from the backup, but its next update', async () => {
+test('a live event sends no state from the backup, and its next update comes after all that phones have', async () => {
   const before = await useStack({ at: '2027-01-10T12:00Z' });
   const phones = [...devices('android', 1), { ...devices('ios', 1)[0], liveStartToken: 'ab'.repeat(32) }];
   await before.register(phones.map((phone) => ({ ...phone, topics: ['match'] })));
@@ -137,6 +155,8 @@ test('a live event sends no state from the backup, but its next update', async (
   await before.call('POST', 'pause');
   await update(before, id, 1, GOAL);
   const file = await backUp(before);
+  let seen = 0;
+  for (let score = 2; score <= 5; score++) seen = (await update(before, id, score)).sequence;
   await before.workers[0].stop();
 
   // The first simulator has the channel.
@@ -154,9 +174,23 @@ test('a live event sends no state from the backup, but its next update', async (
         .map(({ state }) => state.score),
     )
     .toEqual([0, 6]);
+  expect(sequence).toBeGreaterThan(seen);
   expect(sequence).toBeLessThan(2 ** 31);
 
   const late = await useRestored(file, 1, { at: '2027-01-10T21:00Z', workers: 0 });
   const { body } = await late.call('GET', `live/${id}`);
   expect(body).toMatchObject({ endedAt: body.endsAt, channelSequence: body.sequence });
+});
+
+test('a restore fails if Redis restarts under it, since it may have lost writes', async () => {
+  const file = await backUp(await useStack({ workers: 0 }));
+  const { redis, server } = await useEmptyRedis();
+  // The restore waits at this pipe for its second reading of the file.
+  execFileSync('mkfifo', [`${file}.pipe`]);
+  const restoring = restoreBackup(redis, { ...(await surveyBackup(file, 1)), file: `${file}.pipe` }).catch(String);
+  await expect.poll(() => redis.hexists(keys.format, 'restoringSince')).toBe(1);
+  await server.restart();
+  await expect.poll(() => redis.ping()).toBe('PONG');
+  await writeFile(`${file}.pipe`, await readFile(file));
+  expect(await restoring).toContain('Restore again');
 });

@@ -28,7 +28,7 @@ export async function useEmptyRedis(...args: string[]) {
   const server = await startRedis(['--appendfsync', 'no', ...args]);
   const redis = await connect(server.url, () => {});
   onTestFinished(() => Promise.all([redis.disconnect(), server.stop()]));
-  return { redis, url: server.url };
+  return { redis, url: server.url, server };
 }
 
 /** A Salvo on a restored Redis. The restore and that Salvo both run at `at`. */

@@ -17,7 +17,7 @@ import {
 import { readSchedules, stageSchedule } from '../broadcasts/schedules.ts';
 import type { Database } from '../database.ts';
 import { type LiveRef, readLive, writeChannel, writeEvent, writeRound } from '../live/events.ts';
-import { cancelRequest, readRequest } from '../personal/pushes.ts';
+import { cancelRequest, readLabels, readRequest } from '../personal/pushes.ts';
 import { Transaction } from '../redis/transaction.ts';
 
 /** A request for personal pushes, and how many of them were still to be sent. */
@@ -46,6 +46,13 @@ export async function holdBroadcast(db: Database, { app, id, delivery }: Broadca
   const held = after(story, id, isUnlisted(broadcast) ? 'cancel' : 'pause', now);
   await writeStory(db, story, held);
   return memberOf(held, id);
+}
+
+/** The pushes of a request that the backup has neither a job nor an outcome for. */
+export async function readUnqueued(db: Database, { app, id }: { app: string; id: string }): Promise<WaitingPushes> {
+  const request = await readRequest(db, app, id);
+  const labels = request ? await readLabels(db, app, request) : [];
+  return { app, id, waiting: labels.filter(({ length }) => length === 0).length, dueAt: 0 };
 }
 
 /** A request cannot be paused, so one that was due is cancelled. */

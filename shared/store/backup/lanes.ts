@@ -74,9 +74,9 @@ function scanOver({ afterId, lastId, ids }: Run, ledger: Ledger, chains: Put[]):
     unscanned += ids.between(from, endId).size;
     return [{ ...put, job: chainJob({ ...chain, afterId: from, endId }) }];
   });
-  const { flush = 0, sealed = 0 } = ledger;
+  const { flush = 0, sealed = 0, plannedAt = 0 } = ledger;
   const idsBefore = maxId - ids.between(0, maxId).size;
-  return { fields: { maxId, scanned: maxId - unscanned, idsBefore, flush, sealed }, puts };
+  return { fields: { maxId, scanned: maxId - unscanned, idsBefore, flush, sealed, plannedAt }, puts };
 }
 
 /** What is already counted off stays with the old shard, and each waiting push goes with its subscriber. */

@@ -15,7 +15,7 @@ import { RedisClock } from '../redis/clock.ts';
 import type { Connection } from '../redis/connect.ts';
 import { replyCode } from '../redis/faults.ts';
 import { pipelined } from '../redis/pipelined.ts';
-import { scanKeys } from '../redis/scan.ts';
+import { readRuns, scanKeys } from '../redis/scan.ts';
 import { Transaction } from '../redis/transaction.ts';
 import { STANDING } from '../tubes/jobs.ts';
 import { discard } from '../tubes/lanes.ts';
@@ -25,6 +25,7 @@ import {
   holdLive,
   holdPushes,
   holdSchedules,
+  readUnqueued,
   type SkippedSchedule,
   type WaitingPushes,
 } from './hold.ts';
@@ -38,6 +39,11 @@ const ITEMS_PER_WRITE = 2000;
 const RECORDS_PER_READ = 200;
 /** For a backup that was taken by a clock that was ahead. */
 const LEAST_LOST_MS = 1000;
+
+const INTERRUPTED = new SalvoError(
+  'unavailable',
+  'A Redis server failed or restarted during the restore, and may have lost a part of it. Restore again.',
+);
 
 export interface RestoreOptions {
   /** Salvo was stopped before the backup and has not run since, so nothing needs to be held. */
@@ -132,17 +138,24 @@ async function noteDoubt(db: Database, { header, doubtMs }: Survey, now: number)
   await Promise.all(hashTags(db).map((tag) => db.redis.hset(keys.master(tag), 'doubtMs', doubtMs + lostMs)));
 }
 
-async function hold(db: Database, { apps, liveEvents }: Survey, work: Work, now: number): Promise<Work> {
+async function inBatches<Item, Result>(items: Item[], work: (item: Item) => Promise<Result>): Promise<Result[]> {
+  const results: Result[] = [];
+  for (let at = 0; at < items.length; at += RECORDS_PER_READ) {
+    results.push(...(await Promise.all(items.slice(at, at + RECORDS_PER_READ).map(work))));
+  }
+  return results;
+}
+
+async function hold(db: Database, { apps, liveEvents, lateRequests }: Survey, work: Work, now: number): Promise<Work> {
   const held: Work = { unfinished: [], waitingPushes: [], skippedSchedules: [], liveEvents: [] };
   for (const ref of liveEvents) {
     const event = await holdLive(db, ref, now);
     if (event) held.liveEvents.push(event);
   }
   for (const broadcast of work.unfinished) held.unfinished.push(await holdBroadcast(db, broadcast, now));
-  for (let at = 0; at < work.waitingPushes.length; at += RECORDS_PER_READ) {
-    const some = work.waitingPushes.slice(at, at + RECORDS_PER_READ);
-    held.waitingPushes.push(...(await Promise.all(some.map((pushes) => holdPushes(db, pushes, now)))));
-  }
+  const unqueued = await inBatches(lateRequests, (request) => readUnqueued(db, request));
+  const waitingPushes = [...work.waitingPushes, ...unqueued.filter(({ waiting }) => waiting > 0)];
+  held.waitingPushes = await inBatches(waitingPushes, (pushes) => holdPushes(db, pushes, now));
   for (const app of apps) held.skippedSchedules.push(...(await holdSchedules(db, app, now)));
   return held;
 }
@@ -162,6 +175,7 @@ export async function restoreBackup(
   const lock = await takeLapsingLock(redis);
   if (!lock) throw new SalvoError('conflict', 'Another restore, or an upgrade, is running on this Redis.');
   try {
+    const runs = await readRuns(redis);
     await claimEmpty(redis, String(clock.now()));
     const subscribers = await load(db, survey);
     await convertRestored(db, lock, Number(header.format.version));
@@ -170,6 +184,7 @@ export async function restoreBackup(
     const [unfinished, waitingPushes] = [await reconcile(db, survey), [...survey.waitingPushes.values()]];
     const work = { unfinished, waitingPushes, skippedSchedules: [], liveEvents: [] };
     const left = wasStopped ? work : await hold(db, survey, work, restoredAt);
+    if ((await readRuns(redis)) !== runs) throw INTERRUPTED;
     const format = { ...header.format, version: FORMAT_VERSION, shards: split.to, firstShards: split.firstShards };
     const end = new Transaction().add('HSET', keys.format, ...Object.entries(format).flat());
     for (const app of apps) end.add('SADD', keys.pausedApps, app);

@@ -42,6 +42,7 @@ export const LAST_ID = inPlace('last-id');
 export const LEDGER = inLane('ledger');
 export const RECORD = control('broadcast:(?<app>[^:]+):(?<broadcast>[^:]+)');
 export const LIVE = control('live:(?<app>[^:]+):(?<broadcast>[^:]+)');
+export const PUSHES = control('pushes:(?<app>[^:]+):(?<broadcast>[^:]+)');
 export const SCHEDULES = control('schedules:(?<app>[^:]+)');
 
 const bytesOf = (items: Items): Buffer => Buffer.from(items.join(), 'base64');

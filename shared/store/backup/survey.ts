@@ -3,14 +3,15 @@ import { SalvoError } from '../../domain/common/errors.ts';
 import type { Lane } from '../keys.ts';
 import type { LiveRef } from '../live/events.ts';
 import { FORMAT_VERSION } from '../migrations/format.ts';
-import { unpackReference } from '../personal/pushes.ts';
+import { type Terms, unpackReference } from '../personal/pushes.ts';
+import { PUT_MS } from '../personal/recent.ts';
 import { itemsOf, STANDING, WEBHOOKS } from '../tubes/jobs.ts';
 import { partsOf } from '../tubes/queues.ts';
 import { type Header, readArchive } from './archive.ts';
 import type { WaitingPushes } from './hold.ts';
 import type { KeyEntry } from './key-entries.ts';
 import type { LaneEntry } from './lanes.ts';
-import { assertSplittable, LIVE, nameIn, RECORD, SCHEDULES } from './rules.ts';
+import { assertSplittable, LIVE, nameIn, PUSHES, RECORD, SCHEDULES } from './rules.ts';
 import { Split } from './split.ts';
 
 export interface Survey {
@@ -25,6 +26,8 @@ export interface Survey {
   busyLanes: Lane[];
   /** By id. */
   waitingPushes: Map<string, WaitingPushes>;
+  /** Requests for personal pushes that may have been queued only after the lanes were read. */
+  lateRequests: { app: string; id: string }[];
 }
 
 function noteLane({ busyLanes, waitingPushes }: Survey, { lane, puts }: LaneEntry): void {
@@ -39,6 +42,13 @@ function noteLane({ busyLanes, waitingPushes }: Survey, { lane, puts }: LaneEntr
       waitingPushes.set(id, { ...known, waiting: known.waiting + 1, dueAt: Math.min(known.dueAt, isHeld ? 0 : dueAt) });
     }
   }
+}
+
+function noteRequest({ header, waitingPushes, lateRequests }: Survey, { key, items }: KeyEntry): void {
+  const name = nameIn(key, PUSHES);
+  const terms = name && !waitingPushes.has(name.broadcast) && items.find(([field]) => field === 'terms')?.[1];
+  if (!terms || (JSON.parse(terms) as Terms).createdAt < header.takenAt - PUT_MS) return;
+  lateRequests.push({ app: name.app, id: name.broadcast });
 }
 
 function noteKey({ split, apps, records, liveEvents }: Survey, { key, continues }: KeyEntry): void {
@@ -59,7 +69,7 @@ export async function surveyBackup(file: string, wantedShards: number): Promise<
     throw new SalvoError('conflict', `${file} is in format ${version}, from a newer Salvo. Upgrade Salvo.`);
   }
   const split = new Split(Number(firstShards), Number(shards), wantedShards);
-  const found = { records: [], liveEvents: [], busyLanes: [] };
+  const found = { records: [], liveEvents: [], busyLanes: [], lateRequests: [] };
   const survey: Survey = { file, header, split, doubtMs: 0, apps: new Set(), waitingPushes: new Map(), ...found };
   for await (const entry of entries) {
     if (entry.kind === 'place') {
@@ -67,7 +77,10 @@ export async function surveyBackup(file: string, wantedShards: number): Promise<
       survey.apps.add(entry.place.app);
     } else if (entry.kind === 'doubt') survey.doubtMs = entry.doubtMs;
     else if (entry.kind === 'lane') noteLane(survey, entry);
-    else if (entry.kind === 'key') noteKey(survey, entry);
+    else if (entry.kind === 'key') {
+      noteKey(survey, entry);
+      noteRequest(survey, entry);
+    }
   }
   return survey;
 }

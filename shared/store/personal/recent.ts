@@ -9,7 +9,7 @@ import { enqueue, type PushRequest, readRequest } from './pushes.ts';
 
 const KEEP_MS = HOUR_MS;
 /** A request's jobs are put within this of its listing. */
-const PUT_MS = 10 * SECOND_MS;
+export const PUT_MS = 10 * SECOND_MS;
 /** Each has up to 1,000 requests. */
 const ENTRIES_AT_ONCE = 20;
 

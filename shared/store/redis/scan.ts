@@ -32,6 +32,11 @@ async function runOf(master: Redis): Promise<string | undefined> {
   return (await infoOf(master, 'server')).run_id;
 }
 
+/** A text that changes whenever a master fails or restarts. */
+export async function readRuns(redis: Connection): Promise<string> {
+  return (await Promise.all(mastersOf(redis).map(runOf))).sort().join();
+}
+
 /** The keys that match a glob, on every master. A key may come twice. `cursorOf` resumes an earlier scan. */
 export async function* scanKeys(
   redis: Connection,
