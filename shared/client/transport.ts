@@ -7,7 +7,7 @@ export interface ConfirmOptions {
   repeatForMs?: number;
   /** Called with true when such repeats begin, and with false when they have ended either way. */
   onRepeating?: (isRepeating: boolean) => void;
-  /** Called when a call that is not safe to repeat, such as a send, has worked but a failover could still undo it. */
+  /** Called when a change has taken effect but stays unconfirmed: it is a send, say, or its repeats have failed. */
   onUnconfirmed?: () => void;
 }
 
@@ -135,9 +135,16 @@ export class Transport {
           await backOff(tries, error.retryAfterMs, call.signal);
         }
       }
+    } catch (error) {
+      if (repeatUntil) this.sayUnconfirmed(call);
+      throw error;
     } finally {
       if (repeatUntil) onRepeating?.(false);
     }
+  }
+
+  private sayUnconfirmed(call: Call): void {
+    (call.onUnconfirmed ?? this.options.onUnconfirmed)?.();
   }
 
   private headersOf(call: Call): Headers {
@@ -166,7 +173,7 @@ export class Transport {
       const response = await send(this.urlOf(call), init);
       call.onHeaders?.(response.headers);
       if (!response.ok) throw await errorOf(response);
-      if (response.headers.get('salvo-confirmed') === 'false') (call.onUnconfirmed ?? this.options.onUnconfirmed)?.();
+      if (response.headers.get('salvo-confirmed') === 'false') this.sayUnconfirmed(call);
       return await read(response);
     } catch (cause) {
       call.signal?.throwIfAborted();

@@ -104,8 +104,10 @@ test('a change that is not yet safe is repeated past the limit of retries, and t
 });
 
 test('those repeats end too', async () => {
-  const { salvo } = await useServer([unconfirmed()], { repeatForMs: 50 });
+  let told = 0;
+  const { salvo } = await useServer([unconfirmed()], { repeatForMs: 50, onUnconfirmed: () => told++ });
   await expect(salvo.revokeKey('id')).rejects.toMatchObject({ status: 503, code: 'unconfirmed' });
+  expect(told).toBe(1);
 });
 
 test('a send that was not confirmed is not repeated, and the caller is told', async () => {

@@ -82,6 +82,6 @@ test('each kind of change gets its answer, and a repeat succeeds and is audited 
   expect(await checkUp({ configFile: 'none.yaml', redisUrl: master.url })).toContainEqual({
     subject: 'redis',
     level: 'warning',
-    text: expect.stringContaining('has 0 of the 1 replicas that it had'),
+    text: expect.stringContaining('is without a replica that it had'),
   });
 });

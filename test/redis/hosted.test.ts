@@ -8,7 +8,7 @@ import { Redis } from 'ioredis';
 import { pino } from 'pino';
 import { expect, onTestFinished, test } from 'vitest';
 import { checkUp } from '../../services/cli/doctor/checkup.ts';
-import { connect } from '../../shared/store/redis/connect.ts';
+import { connect, connectBeside, mastersOf } from '../../shared/store/redis/connect.ts';
 import { isOutage } from '../../shared/store/redis/faults.ts';
 import { NEEDED_COMMANDS } from '../../shared/store/redis/permissions.ts';
 import { openStore } from '../../shared/store/store.ts';
@@ -41,7 +41,9 @@ async function expectWorking(url: string) {
   onTestFinished(() => [redis, listener].forEach((connection) => void connection.disconnect()));
   await listener.subscribe('channel');
   await redis.set('key', 'value');
-  expect(await redis.get('key')).toBe('value');
+  const beside = connectBeside(mastersOf(redis)[0]);
+  onTestFinished(() => beside.disconnect());
+  expect([await redis.get('key'), await beside.get('key')]).toEqual(['value', 'value']);
 }
 
 test('a single Redis is asked for by name', async () => {
@@ -87,6 +89,7 @@ test.each([
   ['~* +@all', 'Add: &salvo:*'],
   ['~* &* +@all -@dangerous', 'Add: +info.'],
   ['~* &* +@all -xadd -zincrby', 'Add: +zincrby +xadd.'],
+  ['~* &* +@all -wait', 'Add: +wait.'],
   ['~salvo:{control}:* &* +@all', 'Add: ~salvo:*.'],
   ['~other:* &* +@all', 'keys'],
   ['~* &* +@all -@scripting', "'eval'"],

@@ -56,6 +56,16 @@ test('a first replica is waited for, and is no failover although the master take
   expect([await readDoubtMs(store), await actionsIn(store)]).toEqual([0, []]);
 });
 
+test('a replica in its first sync is not waited for', async () => {
+  const master = await useServer();
+  await useReplica(master);
+  await master.client.config('SET', 'repl-diskless-sync-delay', 600);
+  await useServer('--replicaof', '127.0.0.1', String(master.port));
+  await until(async () => expect(await master.client.info()).toContain('state=wait_bgsave'));
+  const store = await useStore(master);
+  await until(async () => expect(await store.beginChange()()).toBe(true));
+});
+
 test('a write to the old master is not confirmed by the new one, and two nodes audit the failover once', async () => {
   const master = await useServer();
   const replica = await useReplica(master);

@@ -4,7 +4,7 @@ import { useSyncExternalStore } from 'react';
 interface Confirmation {
   /** How many changes are being repeated. */
   repeating: number;
-  /** When the last one that cannot be repeated went unconfirmed, until the editor has dismissed that. */
+  /** When one was last left unconfirmed, until the editor has dismissed that. */
   unconfirmedAt?: number;
 }
 

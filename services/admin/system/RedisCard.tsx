@@ -18,13 +18,11 @@ function Report({ masters, incidents }: RedisReport): ReactNode {
         {counted(masters.length, 'master')}, with {replicas > 0 ? counted(replicas, 'replica') : 'no replica'}.
         {incidents.length === 0 && ' No failover or restart has put any writes in doubt.'}
       </p>
-      {masters
-        .flatMap((master) => describeMissingReplicas(master) ?? [])
-        .map((warning) => (
-          <Notice key={warning} tone="warn">
-            {warning}
-          </Notice>
-        ))}
+      {describeMissingReplicas(masters).map((warning) => (
+        <Notice key={warning} tone="warn">
+          {warning}
+        </Notice>
+      ))}
       {incidents.slice(0, INCIDENTS_SHOWN).map((incident) => (
         <Notice key={incident.id} tone={isRecent(incident, Date.now()) ? 'warn' : 'neutral'}>
           {withMoments(describeIncident(incident))}

@@ -20,7 +20,7 @@ export function UnconfirmedNotice(): ReactNode {
   return (
     unconfirmedAt && (
       <Notice tone="warn" action={<Button onClick={dismissUnconfirmed}>Dismiss</Button>}>
-        <strong>What you sent or saved at {moment(unconfirmedAt)} has taken effect, but was not confirmed.</strong>{' '}
+        <strong>What you sent or changed at {moment(unconfirmedAt)} has taken effect, but was not confirmed.</strong>{' '}
         Salvo's database (Redis) had no second copy of it, so it could be undone. Check in a minute that it is still
         there.
       </Notice>

@@ -63,7 +63,7 @@ async function replicationFindings(redis: Connection, now: number): Promise<Find
   const shards = [...Array(Number(await redis.hget(keys.format, 'shards'))).keys()];
   const { masters, incidents } = await readRedisReport({ redis, shards });
   const warnings = [
-    ...masters.flatMap((master) => describeMissingReplicas(master) ?? []),
+    ...describeMissingReplicas(masters),
     ...incidents.filter((incident) => isRecent(incident, now)).map(describeIncident),
   ];
   return warnings.map((text) => ({ level: 'warning', text }));

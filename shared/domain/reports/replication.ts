@@ -40,21 +40,18 @@ export function describeIncident({ cause, from, to }: RedisIncident): string {
     : `Redis restarted. Writes from ${from} to ${to} may be lost, if they had not reached its disk.`;
 }
 
-export function describeMissingReplicas({
-  holds,
-  replicas,
-  missingReplicas,
-  isWaiting,
-}: RedisMaster): string | undefined {
-  if (missingReplicas === 0 && !isWaiting) return undefined;
-  const state =
-    missingReplicas > 0
-      ? `has ${replicas} of the ${replicas + missingReplicas} replicas that it had`
-      : 'has lost a replica';
-  const effect = isWaiting
-    ? 'No change is confirmed until that replica is back, or has been silent for a minute.'
-    : replicas > 0
-      ? 'Changes are confirmed by those that are left.'
-      : 'Changes are kept on the master alone.';
-  return `Redis's master (of ${holds.join(', ')}) ${state}. ${effect}`;
+function effectOf({ replicas, isWaiting }: RedisMaster): string {
+  if (isWaiting) return 'No change is confirmed until the replica is back, or has been silent for a minute.';
+  return replicas > 0 ? 'Changes are confirmed by the rest.' : 'Changes are kept on that master alone.';
+}
+
+/** A warning for each master that lacks one. */
+export function describeMissingReplicas(masters: RedisMaster[]): string[] {
+  return masters
+    .filter(({ missingReplicas, isWaiting }) => missingReplicas > 0 || isWaiting)
+    .map((master) => {
+      const which = masters.length > 1 ? ` of the hash tags ${master.holds.join(', ')}` : '';
+      const lacking = master.missingReplicas > 1 ? `${master.missingReplicas} replicas` : 'a replica';
+      return `Redis's master${which} is without ${lacking} that it had. ${effectOf(master)}`;
+    });
 }

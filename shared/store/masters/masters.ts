@@ -76,10 +76,12 @@ export class Masters {
   };
 
   private async confirm(one: Watched, begunAt: number): Promise<boolean> {
-    if (this.hasMoved(one) && !(await this.look(one))) return false;
+    const isKnown = !this.hasMoved(one) || (await this.look(one));
     const master = one.last?.stamp;
     if (!master || one.changedAt > begunAt) return false;
-    if (master.connected + master.late === 0) return true;
+    // A lone server that syncs every write has the change, even if it is away now.
+    if (master.connected + master.late === 0) return isKnown || this.syncsEveryWrite;
+    if (!isKnown) return false;
     const server = this.serverOf(one);
     return server !== undefined && this.waitAt(server).confirm(one.tag, master);
   }
@@ -113,10 +115,7 @@ export class Masters {
     if (known) return known;
     const wait = new ReplicaWait(server);
     this.waits.set(server, wait);
-    server.once('end', () => {
-      this.waits.delete(server);
-      wait.close();
-    });
+    server.once('end', () => this.waits.delete(server));
     return wait;
   }
 }

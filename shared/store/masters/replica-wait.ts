@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Redis } from 'ioredis';
 import { type HashTag, keys } from '../keys.ts';
+import { connectBeside } from '../redis/connect.ts';
 import { replyCode } from '../redis/faults.ts';
 import { type Stamp, stamp } from './record.ts';
 
@@ -31,9 +32,9 @@ export class ReplicaWait {
   private isRunning = false;
   private replicaCount = 1;
 
-  /** `server` is the ordinary connection, whose settings are copied. */
+  /** `server` is the ordinary connection. */
   constructor(server: Redis) {
-    this.server = server;
+    this.server = server.on('close', () => this.close());
   }
 
   /** Whether the replicas of `master` come to have all that it has now. */
@@ -65,17 +66,10 @@ export class ReplicaWait {
     this.isRunning = false;
   }
 
-  private connect(): Redis {
-    if (!this.connection || this.connection.status === 'end') {
-      const once = { retryStrategy: null, sentinelRetryStrategy: () => null, failoverDetector: false };
-      this.connection = this.server.duplicate({ ...once, enableOfflineQueue: true }).on('error', () => {});
-    }
-    return this.connection;
-  }
-
   /** Gives back those who must wait on. */
   private async round(waiters: Waiter[]): Promise<Waiter[]> {
-    const redis = this.connect();
+    if (!this.connection || this.connection.status === 'end') this.connection = connectBeside(this.server);
+    const redis = this.connection;
     const tags = [...new Set(waiters.map(({ tag }) => tag))];
     const { stream } = redis;
     stream?.cork();

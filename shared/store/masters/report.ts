@@ -78,7 +78,7 @@ export class Reporter {
   }
 
   private logReplicas(masters: RedisMaster[]): void {
-    const warnings = masters.flatMap((master) => describeMissingReplicas(master) ?? []);
+    const warnings = describeMissingReplicas(masters);
     for (const warning of warnings) if (!this.warnings.includes(warning)) this.log.warn(warning);
     if (warnings.length === 0 && this.warnings.length > 0) this.log.info('Redis is no longer short of a replica.');
     this.warnings = warnings;

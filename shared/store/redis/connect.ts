@@ -1,3 +1,4 @@
+import type { TLSSocket } from 'node:tls';
 import { Cluster, type Command, Redis, type RedisOptions } from 'ioredis';
 import { errorText, SalvoError } from '../../domain/common/errors.ts';
 import { noteUnanswered, replyCode } from './faults.ts';
@@ -158,6 +159,21 @@ export async function connect(url: string, onError: (error: Error) => void): Pro
     });
     redis.connect().catch(() => {});
   });
+}
+
+/**
+ * A second connection to the server that `server` is using, which is not renewed. It asks no sentinel, since they may be
+ * away or may already name another master.
+ */
+export function connectBeside(server: Redis): Redis {
+  const options: RedisOptions = { retryStrategy: null, enableOfflineQueue: true };
+  if (server.options.sentinels) {
+    const { remoteAddress: host, remotePort: port, servername } = server.stream as TLSSocket;
+    if (!host) throw new Error(CONNECTION_CLOSED);
+    const tls = server.options.tls && tlsFor(host, servername || host);
+    Object.assign(options, { sentinels: undefined, Connector: undefined, host, port, tls });
+  }
+  return server.duplicate(options).on('error', () => {});
 }
 
 /** The servers that hold data. */
