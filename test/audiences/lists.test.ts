@@ -92,6 +92,7 @@ test('an erased id is left out of whatever is saved later, unless the user is ba
   const stack = await useReaders();
   for (const userId of ['u0', 'u1', 'u2']) await stack.call('DELETE', `users/${userId}`);
   await stack.register(phones(1, () => ({ userId: 'u1' }), 10));
+  await stack.register(phones(1, () => ({ userId: null }), 10));
   await stack.call('PATCH', 'users/u2', { attributes: { plan: 'pro' } });
   const audience = { userIds: ['u0', 'u1', 'u2', 'u3'] };
   const broadcast = { audience, message: { ...message, variants: [{ when: { not: audience }, title: 'Other' }] } };

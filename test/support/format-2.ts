@@ -91,7 +91,7 @@ async function expectEveryPushOnce(stack: Stack, channelId: string) {
   expect(arrived().sort()).toEqual(lines(...Object.keys(all)).sort());
 }
 
-async function expectOutboxFollowed({ call }: Stack, ofType, isRestored) {
+async function expectOutboxFollowed({ call }: Stack, ofType) {
   const finished = () => ofType('broadcast.finished').map(({ id }) => id);
   const { capped: _inAnotherApp, ...inNews } = ids;
   await expect.poll(() => finished().sort()).toEqual([...Object.values(inNews), live.id].sort());
@@ -103,8 +103,6 @@ async function expectOutboxFollowed({ call }: Stack, ofType, isRestored) {
   expect(ofType('tokens.retired')).toMatchObject([{ tokens: [{ token: devices.dead.token }] }]);
 
   const merged = FORMAT_2.merges.map(({ previousToken: _gone, ...subscriber }) => subscriber);
-  // A restore keeps either of the two rows of a token whose merge was cut off.
-  if (isRestored) merged[1] = { token: merged[1].token };
   const { subscribers } = (await call('GET', '/v1/apps/merging/subscribers')).body;
   expect(subscribers).toHaveLength(merged.length);
   expect(subscribers).toEqual(expect.arrayContaining(merged.map((one) => expect.objectContaining(one))));
@@ -158,7 +156,7 @@ export async function expectFormat2Whole(
   await expectSameAnswers(stack, isRestored);
   await expectMended(stack);
   await expectEveryPushOnce(stack, await renewChannel(stack));
-  await expectOutboxFollowed(stack, ofType, isRestored);
+  await expectOutboxFollowed(stack, ofType);
   await expectChoicesKept(stack);
   expect(stack.logLines.filter((line) => JSON.parse(line).level >= 50)).toEqual([]);
 }

@@ -9,9 +9,10 @@ import { keys } from '../keys.ts';
 import type { Connection } from '../redis/connect.ts';
 import { type Command, pipelined, repliesTo } from '../redis/pipelined.ts';
 import { Transaction } from '../redis/transaction.ts';
+import { changeSubscribers } from '../subscribers/change.ts';
 import { type IdCounter, JUMPED_MS, NOWHERE, readIdCounter } from '../subscribers/id-ranges.ts';
 import { type IdRange, IdRuns } from '../subscribers/id-runs.ts';
-import { readSlots, type Slot } from '../subscribers/indexes.ts';
+import { type Location, readSlots, type Slot } from '../subscribers/indexes.ts';
 import { PAGE_IDS, pageOf } from '../subscribers/pages.ts';
 import { RowWriter } from '../subscribers/row-writer.ts';
 import { isLive, optedOutAtOf, packEntry, tokenSlot } from '../subscribers/token-index.ts';
@@ -75,25 +76,32 @@ export async function restoreRows(db: Database, split: Split, { place, rows }: R
   const records = rows.map((row) => unpackRows(platform, row));
   const slots = records.map(({ token }) => tokenSlot(db, app, platform, token));
   const entries = await readSlots(db, slots);
-  // A token that went from one row to another during the backup may have been read in both.
-  const byToken = new Map<string, { row: Rows; slot: Slot; optedOutAt: number | undefined }>();
-  slots.forEach((slot, at) => {
-    const optedOutAt = optedOutAtOf(records[at] as SubscriberRecord);
-    if (!isLive(entries[at] ?? '')) byToken.set(slot.field, { row: rows[at] as Rows, slot, optedOutAt });
-  });
+  const indexed = new Set(slots.flatMap(({ field }, at) => (isLive(entries[at] ?? '') ? field : [])));
+  const seconds: Location[] = [];
 
   const index = db.shards.map(() => new Transaction());
-  const writes = [...split.byShard(place, [...byToken.values()], ({ row }) => rowId(row.profile))].map(
+  const writes = [...split.byShard(place, [...rows.keys()], (at) => rowId((rows[at] as Rows).profile))].map(
     ([shard, here]) => {
       const writer = new RowWriter(app, shard);
-      for (const { row, slot, optedOutAt } of here) {
+      for (const at of here) {
+        const [row, slot] = [rows[at] as Rows, slots[at] as Slot];
         const location = { app, platform, shard, id: rowId(row.profile) };
         writer.write(location, undefined, row);
-        index[slot.shard]?.add('HSET', slot.key, slot.field, packEntry(slot.shard, { row: location, optedOutAt }));
+        const entry = { row: location, optedOutAt: optedOutAtOf(records[at] as SubscriberRecord) };
+        if (indexed.has(slot.field)) seconds.push(location);
+        else index[slot.shard]?.add('HSET', slot.key, slot.field, packEntry(slot.shard, entry));
+        indexed.add(slot.field);
       }
       return writer.finish();
     },
   );
   await Promise.all([...writes, ...index].map((step) => step.commit(db.redis, 'new-work')));
-  return byToken.size;
+  // A token that went from one row to another during the backup may have been read in both, which are then merged.
+  if (seconds.length > 0)
+    await changeSubscribers(
+      db,
+      app,
+      seconds.map((location) => ({ kind: 'mend', location })),
+    );
+  return rows.length - seconds.length;
 }

@@ -1,5 +1,5 @@
 // Keeps erased users out of imports. A file may be older than an erasure, so it is no sign that a user is back.
-// Only a sign-in is, or a request that gives them attributes.
+// Only a sign-in is, even if they have signed out again, or a request that gives them attributes.
 import { ownerOf, USER_ID_BIT, userKey } from '../../domain/readers/record.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
@@ -19,9 +19,7 @@ async function areErased(
   const positions = [...erased.keys()].filter((position) => erased[position]);
   const devices = positions.length > 0 ? await findByOwners(db, app, positions.map(ownerAt)) : [];
   devices.forEach((theirs, turn) => {
-    erased[positions[turn] as number] = !theirs.some(
-      ({ record }) => record.userId && record.registeredFields & USER_ID_BIT,
-    );
+    erased[positions[turn] as number] = !theirs.some(({ record }) => record.registeredFields & USER_ID_BIT);
   });
   return erased;
 }
