@@ -16,7 +16,6 @@ export async function useRewinds(options: StackOptions = {}) {
   const tokens = Array.from({ length: READERS }, (_unused, index) => tokenFor('ios', index));
   await stack.register(tokens.map((token) => ({ platform: 'ios', token })));
   const arrived = () => simulator.arrivals().length;
-  const read = async (id: string) => (await stack.call('GET', `broadcasts/${id}`)).body;
 
   async function workUntil(isDone: () => unknown) {
     const worker = await stack.addWorker();
@@ -36,7 +35,6 @@ export async function useRewinds(options: StackOptions = {}) {
     ...stack,
     tokens,
     arrived,
-    read,
     workUntil,
     strays,
     mark: (tag: 'control' | number) => markSlot(store.redis, tag),
