@@ -114,8 +114,9 @@ async function play({ isTest, time: firstTime, steps }) {
 
   for (const { id, actions } of await readStory()) if (actions.includes('resume')) await call(id, 'resume');
   for (const hours of [2, 3, 5]) await wait(hours * HOUR_MS);
+  // A local-time broadcast still shows as waiting between its last push and its end.
+  await expect.poll(async () => (await readStory()).filter(({ finishedAt }) => !finishedAt)).toEqual([]);
   const story = await readStory();
-  expect(story.filter(({ finishedAt }) => !finishedAt)).toEqual([]);
 
   const standing = deeds.filter(({ id }) => !undone.has(id));
   const lastForAll = standing.findLastIndex(({ to }) => to === 'everyone');
