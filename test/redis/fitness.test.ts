@@ -43,7 +43,7 @@ test('a worker refuses to start on a newer format, and a running node lets go of
   const { redis, logged } = await open(fleet.redisUrl);
   await redis.hset(keys.format, 'version', FORMAT_VERSION + 1);
 
-  await expect(fleet.addWorker()).rejects.toThrow(/format 3.*Upgrade Salvo/);
+  await expect(fleet.addWorker()).rejects.toThrow(new RegExp(`format ${FORMAT_VERSION + 1}.*Upgrade Salvo`));
   await expect.poll(() => redis.status).toBe('end');
   expect(logged()).toMatch(/Upgrade Salvo/);
 });

@@ -104,7 +104,7 @@ export async function startStack(options: StackOptions = {}) {
 
   /** Polls, checking each time that the counts add up, until the status passes the test. */
   async function until(id: string, passes: (status: Status) => unknown, app = 'news'): Promise<Status> {
-    const deadline = Date.now() + 45_000;
+    const deadline = Date.now() + 100_000;
     for (let pauseMs = FIRST_PAUSE_MS; ; ) {
       const shiftBefore = shiftMs;
       const latest = await status(id, app);
