@@ -49,7 +49,7 @@ test('signing out, opting out, deleting and erasing work when Redis is full', as
   const { redis } = stack().store;
   onTestFinished(async () => {
     await redis.config('SET', 'maxmemory', '0');
-    await expect.poll(async () => (await stack().call('PUT', 'subscribers', out)).status).toBe(200);
+    await expect.poll(async () => (await stack().call('PUT', 'subscribers', ios('f8'))).status).toBe(200);
   });
   await redis.config('SET', 'maxmemory', '1');
   await ok('PATCH', 'subscribers', { ...quiet, removeTopics: ['a'] });

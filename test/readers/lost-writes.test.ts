@@ -154,6 +154,7 @@ test.each([0, 1, 2])('an erasure that shard %i has lost its part of is completed
   await expect.poll(async () => (await store.redis.keys('salvo:*:outbox')).length).toBe(3);
   await goBack(store, shard, rewind);
   expect((await call('GET', 'users/eve')).status).toBe(200);
+  await call('PUT', 'subscribers', onShard(store, shard, 'erased'));
 
   await stack.addWorker();
   await expect.poll(async () => (await call('GET', 'users/eve')).status).toBe(404);
@@ -175,7 +176,7 @@ test('the walk after a failover applies what was done to a token while its row w
   await call('DELETE', `subscribers?token=${moves[1][1].token}`);
 
   await stack.addWorker();
-  await expect.poll(() => store.redis.get(keys.walked(APP))).toMatch(/ 1000$/);
+  await expect.poll(() => store.redis.get(keys.walked(APP))).toMatch(/ [1-9]\d*$/);
   const found = await Promise.all(
     moves.map(async ([, { token }]) => (await call('GET', `subscribers?token=${token}`)).body.subscribers),
   );

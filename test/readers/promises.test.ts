@@ -197,3 +197,38 @@ test("a person's opt-out, opt-in or deletion is audited once, and the time of th
     ['subscriber.delete', second.id],
   ]);
 });
+
+test("a merge under a device key leaves nothing of the old row's user, but the link for their erasure", async () => {
+  const [old, next] = [on('android', 'leaving'), on('huawei', 'staying')];
+  await put({ ...old, userId: 'mover' });
+  await ok('PATCH', 'users/mover', { attributes: { name: 'Mo' } });
+  await fromDevice(next);
+  await fromDevice({ ...next, previousToken: old.token });
+  const { userId, attributes } = await find(next);
+  expect([userId, attributes, await erase('mover')]).toEqual([undefined, undefined, '1']);
+});
+
+test('an opt-out under a replaced token reaches the device, and survives a merge and a deletion', async () => {
+  const [old, next] = [ios('late'), ios('late next')];
+  await fromDevice({ ...old, optedOut: true });
+  await fromDevice({ ...next, previousToken: old.token, optedOut: false });
+  await fromDevice(old);
+  await fromDevice({ ...next, previousToken: old.token });
+  expect((await find(next)).optedOut).toBe(true);
+
+  const [first, second] = [ios('cleaned'), ios('cleaned next')];
+  await fromDevice({ ...first, topics: ['sport'] });
+  await fromDevice({ ...second, previousToken: first.token });
+  await asDevice('DELETE', `subscribers?token=${first.token}`);
+  await fromDevice({ ...first, optedOut: true });
+  expect(await Promise.all([first, second].map(find))).toMatchObject([{ topics: ['sport'] }, { optedOut: true }]);
+});
+
+test("a file's opt-out is kept for a deleted token, and a valid identity beats an unreadable userId", async () => {
+  const device = ios('deleted first');
+  await fromDevice(device);
+  await asDevice('DELETE', `subscribers?token=${device.token}`);
+  await importRows([{ ...device, optedOut: true }]);
+  await fromDevice({ ...device, userId: '', identity: await identity('valid') });
+  expect(await find(device)).toMatchObject({ optedOut: true, userId: 'valid' });
+});

@@ -4,7 +4,7 @@ import { isIP } from 'node:net';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { SalvoError } from '../../../shared/domain/common/errors.ts';
 import { hashOf } from '../../../shared/store/access/secrets.ts';
-import type { Growth } from '../../../shared/store/subscribers/device.ts';
+import type { Growth } from '../../../shared/store/subscribers/change-types.ts';
 import type { Context } from '../context.ts';
 import { Limit, networkOf } from './limits.ts';
 

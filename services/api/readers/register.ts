@@ -7,6 +7,7 @@ import type { HashTag } from '../../../shared/store/keys.ts';
 import { isOutOfMemory, OUT_OF_MEMORY } from '../../../shared/store/redis/faults.ts';
 import type { Store } from '../../../shared/store/store.ts';
 import { type Change, changeSubscribers, type Written } from '../../../shared/store/subscribers/change.ts';
+import type { EditChange } from '../../../shared/store/subscribers/change-types.ts';
 import { noteUnread } from '../../../shared/store/subscribers/unread.ts';
 import type { GrowthLimit } from '../access/device-limits.ts';
 import { batched } from '../batched.ts';
@@ -23,7 +24,7 @@ const note = batched(async (store, app, lists: Unread[][]) => {
 const NOT_STORED = new SalvoError('not-found', 'token: no subscriber has it. Register one with PUT.');
 
 /** A full Redis still stores the whole of a stored device's change that adds nothing, or that takes something away. */
-async function write(store: Store, app: App, change: Change): Promise<Written> {
+async function write(store: Store, app: App, change: Change & EditChange): Promise<Written> {
   const refusalWhenFull: GrowthLimit = (growth) =>
     growth.isNewToken || !growth.withdraws ? OUT_OF_MEMORY : change.refusalOf?.(growth);
   const result = await store
@@ -76,6 +77,8 @@ export async function registerDevice(
   const { unread, refusalOf, touched } = request;
   const { fields: identified, unprovenUserId, fault } = await identify(store, app, given);
   if (fault) unread.push({ field: 'identity', sample: fault });
+  // Whoever an unreadable id meant, it was not the user who is signed in.
+  if (unread.some(({ field }) => field === 'userId')) identified.userId ??= null;
   const change = {
     kind: 'register',
     ...admit(app, given),

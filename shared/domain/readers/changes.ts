@@ -95,7 +95,7 @@ export function applyChange(
   if (platform === 'web' && !record.keys) {
     throw invalidField('keys', 'a web subscriber needs {"p256dh": …, "auth": …} from its subscription');
   }
-  followUser(record, current ?? records[0], now);
+  followUser(record, current ?? records[0], records, now);
   let areUsersTags = dropLeaversTags(record, records);
   if (change.kind === 'import' && change.fields.tags !== undefined) {
     importTags(record, change.fields, leftAlone);

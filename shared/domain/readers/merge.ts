@@ -6,7 +6,6 @@ import {
   blankRecord,
   FIELDS,
   isOptedOut,
-  ownerOf,
   type SubscriberRecord,
   stateOf,
   TOPIC_LIST_BIT,
@@ -53,8 +52,13 @@ export function mergeRecords(older: SubscriberRecord, newer: SubscriberRecord): 
   record.registeredAt = Math.max(record.registeredAt, newer.registeredAt);
   record.state = stateOf(tokenState(newer.state), isOptedOut(record.state));
   record.retiredDay = newer.retiredDay;
-  mergeConsent(record, isOptedOut(newer.state), newer.consentChangedAt);
-  if (!record.userId) record.formerUser = ownerOf(newer) ?? record.formerUser;
+  // An opt-in under one token does not speak for another.
+  const hasConflict = older.token !== newer.token && isOptedOut(older.state) !== isOptedOut(newer.state);
+  mergeConsent(
+    record,
+    hasConflict || isOptedOut(newer.state),
+    hasConflict ? Math.max(older.consentChangedAt, newer.consentChangedAt) : newer.consentChangedAt,
+  );
   see(record, newer.firstSeenDay, newer.lastSeenDay);
   return record;
 }

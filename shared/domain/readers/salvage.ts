@@ -63,8 +63,7 @@ function mend(body: Values, field: string, issues: z.core.$ZodIssue[]): Unread {
     body[field] = without(value, new Set(parts as PropertyKey[]));
     return { field, sample: sampleOf(Array.isArray(value) ? value[first as number] : first) };
   }
-  // Whoever the app meant, it was not the user who is signed in.
-  body[field] = field === 'userId' ? null : readingOf(field, value);
+  body[field] = readingOf(field, value);
   return { field, sample: PRIVATE.includes(field) ? 'not well formed' : sampleOf(value) };
 }
 

@@ -8,15 +8,27 @@ function importedTags({ tags, ownTags }: SubscriberRecord): string[] {
   return Object.keys(tags).filter((key) => !ownTags.includes(key));
 }
 
-/** Notes who has left and when, and clears their attributes. The store then copies in a new user's. */
-export function followUser(record: SubscriberRecord, before: SubscriberRecord | undefined, now: number): void {
-  if (record.userId) record.formerUser = undefined;
-  if (record.userId === before?.userId && record.formerUser === before?.formerUser) return;
+/**
+ * Notes who has left and when, and clears their attributes. The store then copies in a new user's. `before` is the
+ * record that the row had, and `merged` are all that the new one was made from.
+ */
+export function followUser(
+  record: SubscriberRecord,
+  before: SubscriberRecord | undefined,
+  merged: SubscriberRecord[],
+  now: number,
+): void {
+  const last = record.userId ? undefined : merged.findLast(hasOwner);
+  record.formerUser = last ? ownerOf(last) : record.userId ? undefined : record.formerUser;
+  if (before && record.userId === before.userId && record.formerUser === before.formerUser) {
+    record.packedAttributes = record.userId ? before.packedAttributes : '';
+    record.signedInAt = before.signedInAt;
+    record.signedOutAt = before.signedOutAt;
+    return;
+  }
+  const isSignOut = before !== undefined && record.formerUser !== undefined && record.formerUser === ownerOf(before);
   record.packedAttributes = '';
-  const previous = before && !record.userId ? ownerOf(before) : undefined;
-  record.formerUser ??= previous;
-  const isSignOut = previous !== undefined && record.formerUser === previous;
-  if (!isSignOut) record.signedInAt = record.userId && before ? now : 0;
+  record.signedInAt = isSignOut ? before.signedInAt : record.userId && before ? now : 0;
   record.signedOutAt = isSignOut ? now : 0;
 }
 

@@ -2,10 +2,12 @@
 import { userKey } from '../../domain/readers/record.ts';
 import type { Database } from '../database.ts';
 import { untilWritten } from '../redis/retry.ts';
-import { apply, type ChangeResult, type Written } from './apply.ts';
+import { apply } from './apply.ts';
 import { type Copy, copyAttributes, hasUsers, noteUsers, unpackUser, userRecordSlot } from './attributes.ts';
-import { type Change, type Device, entriesOf, readDevices } from './device.ts';
+import type { Change, ChangeResult, Written } from './change-types.ts';
+import type { Device } from './device.ts';
 import { readSlots, type Slot } from './indexes.ts';
+import { readDevices } from './read-devices.ts';
 import { save } from './save.ts';
 import { type Row, WorkingCopy } from './working-copy.ts';
 
@@ -38,15 +40,13 @@ async function giveAttributes(db: Database, app: string, signedIn: Written[], is
 
 /** The rows that the device had when it was read, and has now. */
 function rowsAround(device: Device): Row[] {
-  return [device.row, ...entriesOf(device).flatMap(({ row, storedRow }) => [row, storedRow])].flatMap(
-    (row) => row ?? [],
-  );
+  return [device.row, ...device.entries.flatMap(({ row, storedRow }) => [row, storedRow])].flatMap((row) => row ?? []);
 }
 
 function noteTouched({ touched }: Change, device: Device | undefined, { withdrawn }: WorkingCopy): void {
   if (!touched || !device) return;
   for (const { location } of rowsAround(device)) touched.push(location.shard);
-  for (const { slot } of entriesOf(device)) {
+  for (const { slot } of device.entries) {
     touched.push(slot.shard);
     if (withdrawn.includes(slot)) touched.push('control');
   }
@@ -80,7 +80,7 @@ export async function changeSubscribers(
       const rows = unsaved.size > 0 && device ? rowsAround(device) : undefined;
       // Once its rows are written, a further try would find nothing to do and say so.
       if (!rows?.some(isUnsaved)) results[position] ??= applied[turn] as ChangeResult;
-      return rows && (rows.some(isUnsaved) || entriesOf(device as Device).some(isUnsaved));
+      return rows && (rows.some(isUnsaved) || (device as Device).entries.some(isUnsaved));
     });
     return left.length === 0;
   });

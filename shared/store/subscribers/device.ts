@@ -1,40 +1,7 @@
-// Finds the device that each change is about: the entries of its tokens, and the rows that those lead to.
-
-import type { SalvoError } from '../../domain/common/errors.ts';
-import type { DeviceName, Edit } from '../../domain/readers/changes.ts';
+// A device in the working copy: the entries of its tokens, and the rows that those lead to.
 import type { SubscriberRecord } from '../../domain/readers/record.ts';
-import { isFcmToken, namesOf } from '../../domain/readers/subscriber.ts';
-import type { HashTag } from '../keys.ts';
-import type { TokenRef } from './find.ts';
-import type { Location } from './indexes.ts';
-import { holdsFcmIphones } from './totals.ts';
-import { readWithdrawn } from './withdrawn.ts';
-import type { Entry, Row, WorkingCopy } from './working-copy.ts';
-
-export interface Growth {
-  bytes: number;
-  isNewToken: boolean;
-  /** The same change also signs out, opts out or leaves a topic. */
-  withdraws: boolean;
-}
-
-export type Action =
-  | Edit
-  /** With `forgets`, an import may bring the token back. */
-  | { kind: 'delete'; forgets?: boolean }
-  /** Brings the index and the copies in line with the row. `lost` is a record whose write may not have lasted. */
-  | { kind: 'mend'; lost?: SubscriberRecord };
-
-/** It names a token, or else a row, which it reaches whatever the index says. */
-export type Change = Action &
-  (TokenRef | { location: Location }) & {
-    /** Passes over a row that fails this. */
-    only?: (record: SubscriberRecord) => boolean;
-    /** Collects the hash tags on which the answer depends. */
-    touched?: HashTag[];
-    /** Asked if the change adds anything. After a refusal, only what the change takes away is stored. */
-    refusalOf?: (growth: Growth) => SalvoError | undefined;
-  };
+import { optedOutAtOf } from './token-index.ts';
+import { type Entry, type Row, setRecord, type WorkingCopy } from './working-copy.ts';
 
 export interface Device {
   entry: Entry;
@@ -42,85 +9,90 @@ export interface Device {
   twin: Entry | undefined;
   /** Those of a registration's `previousToken`, on each platform. */
   previous: Entry[];
+  /** All of those. */
+  entries: Entry[];
   /** The row that the change names. */
   row: Row | undefined;
 }
 
-const NONE: Entry[] = [];
+export type LiveRow = Row & { record: SubscriberRecord };
 
-function twinOf(copy: WorkingCopy, { platform, token }: DeviceName): Entry | undefined {
-  if ((platform !== 'ios' && platform !== 'android') || !isFcmToken(token)) return undefined;
-  return copy.entry(platform === 'ios' ? 'android' : 'ios', token);
+export const isKnown = (entry: Entry | undefined): boolean => entry?.row !== undefined || entry?.leftAt !== undefined;
+
+/** Whether the row is the one that a registration's `previousToken` had. */
+export function isPrevious({ entry, previous }: Device, row: Row): boolean {
+  return previous.some((old) => old.row === row) && (entry.row !== row || row.record?.token !== entry.token);
 }
 
-function previousOf(copy: WorkingCopy, change: Change, known: (Entry | undefined)[]): Entry[] {
-  if (change.kind !== 'register' || !change.fields.previousToken) return NONE;
-  const entries = namesOf(change.fields.previousToken).map(({ platform, token }) => copy.entry(platform, token));
-  return entries.filter((entry) => !known.includes(entry));
+/** The rows that the device's entries lead to, whatever token they hold. */
+export function liveRows({ row: named, entries }: Device): LiveRow[] {
+  const rows = named?.record ? [named] : [];
+  for (const { row } of entries) if (row?.record && !rows.includes(row)) rows.push(row);
+  return rows as LiveRow[];
 }
 
-const isBulk = (change: Change): boolean => change.kind === 'import' || 'location' in change;
-
-/** Most apps have no iPhone with an FCM token, and a long list of their Android phones is spared the look-up. */
-async function mayHaveTwins({ db, app }: WorkingCopy, changes: Change[]): Promise<boolean> {
-  const isFcmIphone = (change: Change): boolean =>
-    'token' in change && change.platform === 'ios' && isFcmToken(change.token);
-  return changes.some((change) => !isBulk(change) || isFcmIphone(change)) || holdsFcmIphones(db, app);
+/** The rows that hold one of the device's tokens, oldest first. */
+export function heldRows(device: Device): LiveRow[] {
+  const rows = liveRows(device);
+  if (rows.length === 0) return rows;
+  const held = rows.filter(({ record }) => device.entries.some(({ token }) => token === record.token));
+  const ageOf = (row: LiveRow): number => (isPrevious(device, row) ? -1 : row.record.registeredAt);
+  return held.length > 1 ? held.sort((first, second) => ageOf(first) - ageOf(second)) : held;
 }
 
-/**
- * Undefined for a row that is gone. With `likelyNew`, imported tokens are taken to be new without a look: if one is
- * not, its entry cannot be written.
- */
-export async function readDevices(
+export function setEntry(entry: Entry, row: Row | undefined, leftAt?: number, optedOutAt?: number): void {
+  entry.row = row;
+  entry.leftAt = leftAt;
+  entry.optedOutAt = optedOutAt;
+  entry.isChanged = true;
+}
+
+/** Removes these rows, and has the index say that the token has left. With `forgets`, it says nothing of the token. */
+export function removeRows(copy: WorkingCopy, device: Device, rows: LiveRow[], now: number, forgets = false): void {
+  const { entries } = device;
+  const last = rows.at(-1)?.record;
+  for (const row of rows) setRecord(row, undefined);
+  if (!last && !entries.some(isKnown)) copy.withdrawn.push(device.entry.slot);
+  for (const entry of entries) {
+    const { row, slot } = entry;
+    if (row?.record?.token === entry.token || !(isKnown(entry) || (last && entry === device.entry))) continue;
+    // A successor stays linked. So does a row on another shard, which a repeat must find if that goes back in time.
+    const staysLinked = row && (row.record || row.location.shard !== slot.shard);
+    if (forgets) setEntry(entry, undefined);
+    else setEntry(entry, staysLinked ? row : undefined, now, last ? optedOutAtOf(last) : entry.optedOutAt);
+  }
+}
+
+function leavePrevious(copy: WorkingCopy, { entry, previous }: Device, kept: Row, now: number): void {
+  for (const old of previous) {
+    if (!isKnown(old) || old.leftAt !== undefined) continue;
+    const record = old.row?.record;
+    const optedOutAt = record?.token === old.token ? optedOutAtOf(record) : old.optedOutAt;
+    setEntry(old, old.platform === kept.location.platform ? kept : old.row, now, optedOutAt);
+  }
+  const unknown = !previous.some(isKnown) && previous.find(({ platform }) => platform === entry.platform);
+  if (unknown) copy.withdrawn.push(unknown.slot);
+}
+
+/** Gives `kept` this record, makes it the device's only row, and has the index say so. */
+export function keepOnly(
   copy: WorkingCopy,
-  changes: Change[],
-  likelyNew: boolean,
-): Promise<(Device | undefined)[]> {
-  const named = changes.map((change) => ('location' in change ? copy.row(change.location) : undefined));
-  const [hasTwins] = await Promise.all([mayHaveTwins(copy, changes), copy.readRows([...copy.rows])]);
-  const toRead = new Set<Entry>();
-  const devices = changes.map((change, position): Device | undefined => {
-    const row = named[position];
-    const name: TokenRef | undefined = 'location' in change ? row?.record : change;
-    if (!name) return undefined;
-    const entry = copy.entry(name.platform, name.token, name.slot);
-    const twin = hasTwins ? twinOf(copy, name) : undefined;
-    const previous = previousOf(copy, change, [entry, twin]);
-    if (!likelyNew || change.kind !== 'import' || twin) toRead.add(entry);
-    if (twin) toRead.add(twin);
-    for (const other of previous) toRead.add(other);
-    return { entry, twin, previous, row };
-  });
-  const firstUnread = copy.rows.length;
-  await copy.readEntries([...toRead]);
-  // A named row that its entry disowns may just have changed, so it is read again.
-  const disowned = devices.flatMap((device) =>
-    device?.row && (device.entry.row !== device.row || device.entry.leftAt !== undefined) ? device.row : [],
-  );
-  const unknown = devices.flatMap((device, position) => {
-    const { kind } = changes[position] as Change;
-    return device && !device.entry.stored && (kind === 'import' || kind === 'mend') ? device.entry : [];
-  });
-  await Promise.all([copy.readRows(copy.rows.slice(firstUnread).concat(disowned)), noteLeft(copy, unknown)]);
-  return devices;
-}
-
-/** A file or a row has shown that these tokens are real, so those that were withdrawn enter the index for good. */
-async function noteLeft({ db, app }: WorkingCopy, entries: Entry[]): Promise<void> {
-  const slots = entries.map(({ slot }) => slot);
-  (await readWithdrawn(db, app, slots)).forEach((leftAt, position) => {
-    if (leftAt) Object.assign(entries[position] as Entry, { leftAt, isChanged: true });
-  });
-}
-
-export function entriesOf({ entry, twin, previous }: Device): Entry[] {
-  return twin ? [entry, twin, ...previous] : [entry, ...previous];
-}
-
-/** Each row that the device's entries lead to, whatever it holds. */
-export function rowsOf(device: Device): Row[] {
-  const rows = device.row ? [device.row] : [];
-  for (const { row } of entriesOf(device)) if (row && !rows.includes(row)) rows.push(row);
-  return rows;
+  device: Device,
+  held: Row[],
+  kept: Row,
+  record: SubscriberRecord,
+  now: number,
+): void {
+  if (device.previous.length > 0) leavePrevious(copy, device, kept, now);
+  for (const row of held) {
+    if (row === kept) continue;
+    row.mergedInto = kept;
+    setRecord(row, undefined);
+  }
+  setRecord(kept, record);
+  for (const entry of device.entries) {
+    if (entry.token !== record.token) continue;
+    if (entry.platform === record.platform) setEntry(entry, kept, undefined, optedOutAtOf(record));
+    else setEntry(entry, undefined);
+  }
 }

@@ -10,6 +10,7 @@ import { packUser, readUsers, userRecordSlot } from './attributes.ts';
 import { type Change, changeSubscribers } from './change.ts';
 import { eraseFromEvents } from './erase-events.ts';
 import { findOwned, type Stored } from './find.ts';
+import { subscriberId } from './indexes.ts';
 import { UNCONFIRMED } from './mend.ts';
 import { addToOutbox, type Sequel } from './outbox.ts';
 
@@ -40,7 +41,7 @@ async function eraseRest(db: Database, app: string, userId: string, devices: Sto
 /** Erases all that is the user's, and counts their devices. A hash of each token stays, so that no import brings it back. */
 export async function eraseUser(db: Database, app: string, userId: string): Promise<number> {
   const [confirm, owner] = [db.beginChange(), userKey(userId)];
-  const erasure: Erasure = { kind: 'erasure', userId, at: db.clock.now() };
+  const erasure: Erasure = { kind: 'erasure', userId, at: db.clock.now(), devices: [] };
   const shards = new Set([userRecordSlot(db, app, owner).shard]);
   const leaveNotes = (): Promise<unknown> =>
     Promise.allSettled(
@@ -51,7 +52,10 @@ export async function eraseUser(db: Database, app: string, userId: string): Prom
     let [erased, found] = [0, await findOwned(db, app, owner)];
     // A device that moves to another row just now is found in a second look.
     for (let looks = 0; looks < 2 && (looks === 0 || found.length > 0); looks++) {
-      for (const { location } of found) shards.add(location.shard);
+      for (const { location } of found) {
+        shards.add(location.shard);
+        erasure.devices.push(subscriberId(location));
+      }
       erased += await eraseRest(db, app, userId, found);
       found = await findOwned(db, app, owner);
     }
@@ -64,16 +68,17 @@ export async function eraseUser(db: Database, app: string, userId: string): Prom
   }
 }
 
-/** Throws until the replicas have it all. What the user has done since, if they are back, stays. */
+/** Throws until the replicas have it all. If the user is back, their new devices and attributes stay. */
 export async function followErasure(db: Database, app: string, erasure: Erasure): Promise<void> {
-  const { userId, at } = erasure;
+  const { userId, at, devices } = erasure;
   const [confirm, owner] = [db.beginChange(), userKey(userId)];
   const [user] = await readUsers(db, app, [owner]);
   const erasedAt = user?.erasedAt ?? 0;
   if (erasedAt < at) await eraseRecord(db, app, erasure);
   // A later erasure of theirs has notes of its own.
   if (erasedAt <= at) {
-    const isOlder = ({ record }: Stored): boolean => (record.signedInAt || record.registeredAt) <= at;
+    const isOlder = ({ location, record }: Stored): boolean =>
+      devices.includes(subscriberId(location)) || (record.signedInAt || record.registeredAt) <= at;
     await eraseRest(db, app, userId, (await findOwned(db, app, owner)).filter(isOlder));
   }
   if (!(await confirm())) throw UNCONFIRMED;

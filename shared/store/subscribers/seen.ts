@@ -1,29 +1,20 @@
 import { dayOf } from '../../domain/common/clock.ts';
-import { packRows } from '../../domain/packed/rows.ts';
+import type { SubscriberRecord } from '../../domain/readers/record.ts';
 import { see } from '../../domain/readers/settings.ts';
 import type { Database } from '../database.ts';
-import { untilWritten } from '../redis/retry.ts';
-import { findAt, type Stored } from './find.ts';
+import { editRows } from './edit-rows.ts';
+import type { Stored } from './find.ts';
 import { subscriberId } from './indexes.ts';
-import { ShardWriters } from './row-writer.ts';
 
-/** Keeps `lastSeenAt`, with at most one write a day. The rows are read again only if they have changed meanwhile. */
+/** Keeps `lastSeenAt`, with at most one write a day. */
 export async function noteSeen(db: Database, app: string, devices: Stored[]): Promise<void> {
   const today = dayOf(db.clock.now());
-  const isStale = (device: Stored | undefined): device is Stored =>
-    device !== undefined && device.record.lastSeenDay < today;
-  // A row that is written twice in one step would count twice in the totals.
-  let left = [...new Map(devices.filter(isStale).map((device) => [subscriberId(device.location), device])).values()];
-  await untilWritten('subscriber', async () => {
-    const writers = new ShardWriters(app);
-    for (const { location, rows, record } of left) {
-      const seen = { ...record };
-      see(seen, today, today);
-      writers.at(location).write(location, rows, packRows(location.id, seen));
-    }
-    const conflicts = await writers.commit(db, 'running-work');
-    const again = left.map(({ location }) => location).filter(({ shard }) => conflicts.has(shard));
-    left = (await findAt(db, again)).filter(isStale);
-    return left.length === 0;
-  });
+  const stale = devices.filter(({ record }) => record.lastSeenDay < today);
+  const known = [...new Map(stale.map((device) => [subscriberId(device.location), device])).values()];
+  const locations = known.map(({ location }) => location);
+  function seen({ ...record }: SubscriberRecord): SubscriberRecord {
+    see(record, today, today);
+    return record;
+  }
+  await editRows(db, app, locations, seen, { known });
 }

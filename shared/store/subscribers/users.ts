@@ -3,15 +3,19 @@
 import { SalvoError } from '../../domain/common/errors.ts';
 import { groupBy } from '../../domain/common/values.ts';
 import { mergeTags, packTags, requireFit, unpackTags } from '../../domain/packed/tags.ts';
+import { applyChange } from '../../domain/readers/changes.ts';
 import { type SubscriberRecord, userKey } from '../../domain/readers/record.ts';
+import { MAX_TOPICS } from '../../domain/readers/subscriber.ts';
 import type { UserFields } from '../../domain/readers/user.ts';
 import type { Database } from '../database.ts';
 import { untilWritten } from '../redis/retry.ts';
 import { Transaction } from '../redis/transaction.ts';
 import { type Copy, copyAttributes, noteUsers, packUser, unpackUser, userRecordSlot } from './attributes.ts';
 import { type Change, changeSubscribers } from './change.ts';
+import { editRows } from './edit-rows.ts';
 import { findErased } from './erased.ts';
 import { locateEverywhere, readSlots, type Slot } from './indexes.ts';
+import { findNewTopics } from './totals.ts';
 
 export type UserChange = UserFields & { userId: string };
 
@@ -126,36 +130,49 @@ async function devicesOf(db: Database, app: string, works: Work[]): Promise<Devi
   });
 }
 
-/** Passes topics and opt-outs on. */
-async function editDevices(db: Database, app: string, all: Device[], options: UserOptions): Promise<void> {
+/** Passes topics and opt-outs on. False if a row had gone, since its device may have moved to another. */
+async function editDevices(db: Database, app: string, all: Device[], options: UserOptions): Promise<boolean> {
   const { imported, overwrite, dryRun } = options;
   const devices = all.filter(
     ({ work: { change } }) => change.optedOut !== undefined || change.addTopics || change.removeTopics,
   );
-  if (devices.length === 0) return;
-  const changes = devices.map(({ location, userId, work }): Change => {
+  const [found, consenting] = [new Set<Device>(), new Set<Device>()];
+  function edit(record: SubscriberRecord, position: number): SubscriberRecord | undefined {
+    const device = devices[position] as Device;
+    const [{ work }, { platform, token }] = [device, record];
+    found.add(device);
+    if (record.userId !== device.userId) return undefined;
     const { addTopics, removeTopics, optedOut } = work.change;
     const fields = { addTopics, removeTopics, optedOut };
-    const only = (record: SubscriberRecord): boolean => record.userId === userId;
-    return imported
-      ? { kind: 'import', location, only, fields, overwrite }
-      : { kind: 'update', location, only, fields };
+    work.leftAlone ??= [];
+    try {
+      const change = { kind: imported ? 'import' : 'update', platform, token, fields, overwrite } as const;
+      const after = applyChange(record, change, db.clock.now(), { leftAlone: work.leftAlone });
+      if (after.state !== record.state) consenting.add(device);
+      return after;
+    } catch (error) {
+      refuse(work, error);
+      return undefined;
+    }
+  }
+  const locations = devices.map(({ location }) => location);
+  const needsRoom = devices.some(({ work }) => work.change.addTopics);
+  (await editRows(db, app, locations, edit, { isImport: imported, dryRun, needsRoom })).forEach((changed, position) => {
+    (devices[position] as Device).work.changed ||= changed;
   });
-  const despiteMemory = !devices.some(({ work }) => work.change.addTopics);
-  (await changeSubscribers(db, app, changes, { dryRun, despiteMemory })).forEach((result, position) => {
-    const { work } = devices[position] as Device;
-    if (result.outcome === 'refused') work.error = result.error;
-    if (!('record' in result)) return;
-    work.changed ||= result.outcome !== 'unchanged';
-    work.changedConsent ||= result.changedConsent;
-    work.leftAlone = [...(work.leftAlone ?? []), ...(result.leftAlone ?? [])];
-  });
+  for (const { work } of consenting) work.changedConsent = true;
+  // The index keeps a copy of each opt-out.
+  const mends = [...consenting].map(({ location }): Change => ({ kind: 'mend', location }));
+  if (!dryRun && mends.length > 0) await changeSubscribers(db, app, mends);
+  return found.size === devices.length;
 }
 
 /** One device may have no room for more topics. Then nothing else of the change may be written either. */
 async function refuseOverflows(db: Database, app: string, works: Work[], options: UserOptions): Promise<void> {
   const adding = works.filter(({ change }) => change.addTopics);
-  if (adding.length === 0) return;
+  const added = new Set(adding.flatMap(({ change }) => change.addTopics ?? []));
+  // No device has more topics than its shard holds, and most apps have few.
+  if (added.size === 0 || (await findNewTopics(db, app, [...added])).held + added.size <= MAX_TOPICS) return;
   const byUser = [...groupBy(await devicesOf(db, app, adding), ({ work }) => work)];
   const ofSeveralWrites = byUser.filter(
     ([{ change }, devices]) => devices.length > 1 || change.attributes !== undefined,
@@ -181,7 +198,8 @@ async function changeDistinct(db: Database, app: string, works: Work[], options:
   (await copyAttributes(db, devices, options.dryRun)).forEach((isTheirs, position) => {
     if (isTheirs) (devices[position] as Device).work.existed = true;
   });
-  await editDevices(db, app, devices, options);
+  if (await editDevices(db, app, devices, options)) return;
+  await untilWritten('user', async () => editDevices(db, app, await devicesOf(db, app, works), options));
 }
 
 function resultOf({ error, changed, changedConsent, existed, wasNew, isErased, leftAlone }: Work): UserResult {

@@ -1,0 +1,77 @@
+// Reads the device that each change is about into the working copy.
+import type { DeviceName } from '../../domain/readers/changes.ts';
+import { isFcmToken, namesOf } from '../../domain/readers/subscriber.ts';
+import type { Change } from './change-types.ts';
+import type { Device } from './device.ts';
+import type { TokenRef } from './find.ts';
+import { holdsFcmIphones } from './totals.ts';
+import { readWithdrawn } from './withdrawn.ts';
+import type { Entry, WorkingCopy } from './working-copy.ts';
+
+const NONE: Entry[] = [];
+
+function twinOf(copy: WorkingCopy, { platform, token }: DeviceName): Entry | undefined {
+  if ((platform !== 'ios' && platform !== 'android') || !isFcmToken(token)) return undefined;
+  return copy.entry(platform === 'ios' ? 'android' : 'ios', token);
+}
+
+function previousOf(copy: WorkingCopy, change: Change, own: Entry, twin: Entry | undefined): Entry[] {
+  if (change.kind !== 'register' || !change.fields.previousToken) return NONE;
+  const entries = namesOf(change.fields.previousToken).map(({ platform, token }) => copy.entry(platform, token));
+  return entries.filter((entry) => entry !== own && entry !== twin);
+}
+
+const isBulk = (change: Change): boolean => change.kind === 'import' || 'location' in change;
+
+/** Most apps have no iPhone with an FCM token, and a long list of their Android phones is spared the look-up. */
+async function mayHaveTwins({ db, app }: WorkingCopy, changes: Change[]): Promise<boolean> {
+  const isFcmIphone = (change: Change): boolean =>
+    'token' in change && change.platform === 'ios' && isFcmToken(change.token);
+  return changes.some((change) => !isBulk(change) || isFcmIphone(change)) || holdsFcmIphones(db, app);
+}
+
+/**
+ * Undefined for a row that is gone. With `likelyNew`, imported tokens are taken to be new without a look: if one is
+ * not, its entry cannot be written.
+ */
+export async function readDevices(
+  copy: WorkingCopy,
+  changes: Change[],
+  likelyNew: boolean,
+): Promise<(Device | undefined)[]> {
+  const named = changes.map((change) => ('location' in change ? copy.row(change.location) : undefined));
+  const [hasTwins] = await Promise.all([mayHaveTwins(copy, changes), copy.readRows([...copy.rows])]);
+  const toRead = new Set<Entry>();
+  const devices = changes.map((change, position): Device | undefined => {
+    const row = named[position];
+    const name: TokenRef | undefined = 'location' in change ? row?.record : change;
+    if (!name) return undefined;
+    const entry = copy.entry(name.platform, name.token, name.slot);
+    const twin = hasTwins ? twinOf(copy, name) : undefined;
+    const previous = previousOf(copy, change, entry, twin);
+    if (!likelyNew || change.kind !== 'import' || twin) toRead.add(entry);
+    if (twin) toRead.add(twin);
+    for (const other of previous) toRead.add(other);
+    return { entry, twin, previous, entries: twin ? [entry, twin, ...previous] : [entry, ...previous], row };
+  });
+  const firstUnread = copy.rows.length;
+  await copy.readEntries([...toRead]);
+  // A named row that its entry disowns may just have changed, so it is read again.
+  const disowned = devices.flatMap((device) =>
+    device?.row && (device.entry.row !== device.row || device.entry.leftAt !== undefined) ? device.row : [],
+  );
+  const unknown = devices.flatMap((device, position) => {
+    const { kind } = changes[position] as Change;
+    return device && !device.entry.stored && (kind === 'import' || kind === 'mend') ? device.entry : [];
+  });
+  await Promise.all([copy.readRows(copy.rows.slice(firstUnread).concat(disowned)), noteLeft(copy, unknown)]);
+  return devices;
+}
+
+/** A file or a row has shown that these tokens are real, so those that were withdrawn enter the index for good. */
+async function noteLeft({ db, app }: WorkingCopy, entries: Entry[]): Promise<void> {
+  const slots = entries.map(({ slot }) => slot);
+  (await readWithdrawn(db, app, slots)).forEach((leftAt, position) => {
+    if (leftAt) Object.assign(entries[position] as Entry, { leftAt, isChanged: true });
+  });
+}
