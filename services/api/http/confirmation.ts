@@ -49,7 +49,9 @@ export function confirmChanges(server: FastifyInstance, db: Database): void {
   }
 
   async function finish(request: FastifyRequest, reply: FastifyReply): Promise<void> {
-    if (reply.statusCode >= 300 || !request.confirm || (await request.confirmChange(request.touched))) return;
+    if (reply.statusCode >= 300 || !request.confirm) return;
+    // A handler that has named no tag may still be repeating an earlier change.
+    if (await request.confirmChange(request.touched?.length ? request.touched : undefined)) return;
     if (request.confirm === 'or-flag') return void reply.header(CONFIRMED_HEADER, 'false');
     // A sign-out keeps its cookie, with which it is repeated.
     reply.removeHeader('set-cookie');
