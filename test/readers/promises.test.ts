@@ -232,3 +232,12 @@ test("a file's opt-out is kept for a deleted token, and a valid identity beats a
   await fromDevice({ ...device, userId: '', identity: await identity('valid') });
   expect(await find(device)).toMatchObject({ optedOut: true, userId: 'valid' });
 });
+
+test('an erased user who has signed in again stays back when that device is gone', async () => {
+  await erase('returner');
+  await put({ ...ios('returned'), userId: 'returner' });
+  await asDevice('DELETE', `subscribers?token=${ios('returned').token}`);
+  expect(await importRows([{ ...ios('returned too'), userId: 'returner' }])).toMatchObject({ created: 1 });
+  await erase('returner');
+  expect(await importRows([{ ...ios('returned again'), userId: 'returner' }])).toMatchObject({ created: 0 });
+});

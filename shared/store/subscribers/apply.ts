@@ -133,6 +133,7 @@ function edit(
     location: kept.location,
     record,
     changedConsent: record.consentChangedAt >= now && record.consentChangedAt !== before?.consentChangedAt,
+    isSignIn: (change.kind === 'register' || change.kind === 'update') && Boolean(change.fields.userId),
     leftAlone: leftAlone.length > 0 ? [...new Set(leftAlone)] : undefined,
   };
 }

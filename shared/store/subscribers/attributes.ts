@@ -17,7 +17,7 @@ export interface UserRecord {
   packedAttributes: string;
   /** 0 if never. */
   erasedAt: number;
-  /** Empty from an erasure until they are given attributes again. */
+  /** Empty from an erasure until they sign in or are given attributes again. */
   userId: string;
 }
 
@@ -44,13 +44,19 @@ export function isErasure(packed: string | null): boolean {
   return packed?.startsWith('\t\t') ?? false;
 }
 
+/** Notes that an erased user has signed in, which must outlast that device. It spares a record that has changed since. */
+export async function noteReturn(db: Database, { key, field }: Slot, erasure: string, userId: string): Promise<void> {
+  const back = packUser({ ...unpackUser(erasure), userId });
+  await new Transaction().claim(key, field, back, erasure).commit(db.redis, 'running-work');
+}
+
 /** The record of each `userKey`. That of an unknown user is empty. */
 export async function readUsers(db: Database, app: string, owners: string[]): Promise<UserRecord[]> {
   const slots = owners.map((owner) => userRecordSlot(db, app, owner));
   return (await readSlots(db, slots)).map(unpackUser);
 }
 
-/** An app without attributes need look none up. This is noted before its first are written. */
+/** An app without attributes or erasures need look no user up. This is noted before its first are written. */
 export async function noteUsers(db: Database, app: string): Promise<void> {
   await new Transaction().add('SETNX', keys.hasUsers(app), 1).commit(db.redis, 'running-work');
 }

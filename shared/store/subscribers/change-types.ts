@@ -39,6 +39,8 @@ export interface Written {
   record: SubscriberRecord;
   /** It has opted the reader out or in. */
   changedConsent: boolean;
+  /** A request, and not a file, has named its user. */
+  isSignIn: boolean;
   /** What an import would have changed, had no registration set it: `locale`, `tags.plan`, `topics.sport`. */
   leftAlone?: string[];
 }

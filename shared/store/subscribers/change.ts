@@ -3,7 +3,16 @@ import { userKey } from '../../domain/readers/record.ts';
 import type { Database } from '../database.ts';
 import { untilWritten } from '../redis/retry.ts';
 import { apply } from './apply.ts';
-import { type Copy, copyAttributes, hasUsers, noteUsers, unpackUser, userRecordSlot } from './attributes.ts';
+import {
+  type Copy,
+  copyAttributes,
+  hasUsers,
+  isErasure,
+  noteReturn,
+  noteUsers,
+  unpackUser,
+  userRecordSlot,
+} from './attributes.ts';
 import type { Change, ChangeResult, Written } from './change-types.ts';
 import type { Device } from './device.ts';
 import { readSlots, type Slot } from './indexes.ts';
@@ -26,7 +35,8 @@ export interface ChangeOptions {
 async function giveAttributes(db: Database, app: string, signedIn: Written[], isMending: boolean): Promise<void> {
   if (signedIn.length === 0 || !(isMending || (await hasUsers(db, app)))) return;
   const slots = signedIn.map(({ record }) => userRecordSlot(db, app, userKey(record.userId as string)));
-  const users = (await readSlots(db, slots)).map(unpackUser);
+  const records = await readSlots(db, slots);
+  const users = records.map(unpackUser);
   const stale: Copy[] = [];
   users.forEach(({ packedAttributes }, position) => {
     const { record, location } = signedIn[position] as Written;
@@ -36,6 +46,12 @@ async function giveAttributes(db: Database, app: string, signedIn: Written[], is
   });
   if (isMending && users.some(({ packedAttributes }) => packedAttributes)) await noteUsers(db, app);
   await copyAttributes(db, stale);
+  const returns = signedIn.flatMap(({ record, isSignIn }, position) =>
+    isSignIn && isErasure(records[position] ?? null)
+      ? noteReturn(db, slots[position] as Slot, records[position] as string, record.userId as string)
+      : [],
+  );
+  await Promise.all(returns);
 }
 
 /** The rows that the device had when it was read, and has now. */

@@ -6,7 +6,7 @@ import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
 import { erasePushes } from '../personal/erase-pushes.ts';
 import { Transaction } from '../redis/transaction.ts';
-import { packUser, readUsers, userRecordSlot } from './attributes.ts';
+import { noteUsers, packUser, readUsers, userRecordSlot } from './attributes.ts';
 import { type Change, changeSubscribers } from './change.ts';
 import { eraseFromEvents } from './erase-events.ts';
 import { findOwned, type Stored } from './find.ts';
@@ -26,7 +26,10 @@ async function eraseRecord(db: Database, app: string, { userId, at }: Erasure): 
 /** Counts the devices. */
 async function eraseRest(db: Database, app: string, userId: string, devices: Stored[]): Promise<number> {
   const [owner, locations] = [userKey(userId), devices.map(({ location }) => location)];
-  await new Transaction().add('SET', keys.hasErasures(app), 1).commit(db.redis, 'running-work');
+  await Promise.all([
+    noteUsers(db, app),
+    new Transaction().add('SET', keys.hasErasures(app), 1).commit(db.redis, 'running-work'),
+  ]);
   // The pushes go first: once the devices are gone, a repeat could not find those that were sent to their tokens.
   await erasePushes(db, app, userId, locations);
   const only = (record: SubscriberRecord): boolean => ownerOf(record) === owner;
