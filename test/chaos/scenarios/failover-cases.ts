@@ -9,6 +9,8 @@ import type { Plan } from '../failover/redis/failover.ts';
 import { until } from '../fleet.ts';
 
 const GAP_MS = 2000;
+/** About what a failover takes under Redis Cluster's default `cluster-node-timeout` of 15 seconds. */
+const USUAL_OUTAGE_MS = 20_000;
 
 type Kind = (phone: Phone) => Change;
 
@@ -127,15 +129,14 @@ export const lostEnding = onCluster(
   async (drill) => {
     const { senders, caller, simulator, settled } = drill;
     const { id } = await senders.fire(senders.broadcast({ ratePerSecond: 70 }));
-    await until('the broadcast is near its end', () => simulator.stats().unique > settled.length * 2 * 0.8);
-    let hasEnded = false;
+    await until('the broadcast is near its end', () => simulator.stats().unique > settled.length * 2 * 0.9);
+    let endedAt = Infinity;
     const meanwhile = async () => {
-      hasEnded = await until(
-        'the broadcast has ended',
-        async () => !!(await caller.read(`broadcasts/${id}`)).finishedAt,
-      );
+      await until('the broadcast has ended', async () => (await caller.read(`broadcasts/${id}`)).finishedAt);
+      endedAt = Date.now();
     };
-    await drill.failOver({ gapMs: 13_000, meanwhile, isRipe: () => hasEnded });
+    const isRipe = () => Date.now() > endedAt + 11_000;
+    await drill.failOver({ gapMs: 13_000, outageMs: USUAL_OUTAGE_MS, meanwhile, isRipe });
   },
 );
 

@@ -16,6 +16,8 @@ export interface Plan {
   fault?: LinkFault;
   /** The gap is the heir's alone, so another replica has what is lost. */
   sparesOthers?: boolean;
+  /** How long the death goes unnoticed, beyond the short time-outs that are used here. */
+  outageMs?: number;
   /** Starts with the gap, or else with the failover. */
   meanwhile?(): Promise<unknown>;
   /** The gap also lasts until this holds. */
@@ -45,7 +47,7 @@ export async function failOver(topology: Topology, plan: Plan, failovers: Failov
   if (plan.gapMs)
     for (const replica of plan.sparesOthers ? [heir] : replicas) master.breakLink(replica, plan.fault ?? 'cut');
 
-  async function plannedly() {
+  async function byPlan() {
     await topology.handOver(heir);
     await until('the old master has stepped down', async () => !(await isMaster(master)));
     failover.endedAt = Date.now();
@@ -58,12 +60,13 @@ export async function failOver(topology: Topology, plan: Plan, failovers: Failov
     await master.kill();
     failover.killedAt = Date.now();
     failover.lostBytes = Math.max(0, written - (await replicationOffset(heir)));
+    await sleep(plan.outageMs ?? 0);
     await topology.replace(master, heir);
     failover.endedAt = Date.now();
     await topology.rejoin(master, heir);
   }
 
-  await Promise.all([plan.isPlanned ? plannedly() : byKill(), plan.meanwhile?.()]);
+  await Promise.all([plan.isPlanned ? byPlan() : byKill(), plan.meanwhile?.()]);
   group.sort((one, other) => Number(other === heir) - Number(one === heir));
   await inStep(group);
   return failover;
