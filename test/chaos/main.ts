@@ -6,6 +6,7 @@ import { join, resolve } from 'node:path';
 import { InvalidArgumentError, Option, program } from 'commander';
 import { ensureCredentials } from '../../services/simulator/credentials.ts';
 import { Drill, type FailoverScenario } from './failover/drill.ts';
+import { releasedSalvo } from './released.ts';
 import * as audience from './scenarios/audience.ts';
 import * as caps from './scenarios/caps.ts';
 import * as failoverCases from './scenarios/failover-cases.ts';
@@ -30,9 +31,7 @@ const { seed, size, jobs, only, salvo } = program
   .option('--seed <number>', 'chooses when each fault lands, and on what', wholeNumber(0), randomInt(1e6))
   .option('--size <number>', 'subscribers in each scenario but the failovers', wholeNumber(4000), 6000)
   .option('--jobs <number>', 'scenarios to play at once; failovers always play alone', wholeNumber(1), 2)
-  .option('--salvo <file>', "another build's dist/services/cli/main.js, to run in place of this one", (file) =>
-    resolve(file),
-  )
+  .option('--salvo <file>', "another build's dist/services/cli/main.js to run, or `released` for the last release")
   .addOption(
     new Option('--only <names...>', 'the scenarios to play').choices([
       ...namesOf([...SCENARIOS, ...FAILOVERS]),
@@ -46,7 +45,8 @@ const dir = mkdtempSync(join(tmpdir(), 'salvo-credentials-'));
 const credentials = await ensureCredentials(dir);
 const waiting = SCENARIOS.filter(({ name }) => only?.includes(name) ?? true);
 const waitingFailovers = FAILOVERS.filter(({ name }) => !only || only.includes(name) || only.includes('failovers'));
-const options = { credentials, salvo, seed, size: size - (size % 2) };
+const build = salvo === 'released' ? await releasedSalvo() : salvo && resolve(salvo);
+const options = { credentials, salvo: build, seed, size: size - (size % 2) };
 const running = new Set<Trial | Drill>();
 const failed: string[] = [];
 

@@ -107,6 +107,29 @@ export const users = onCluster('users', 'Erasures and changes of attributes in a
   return drill.failOver({ group: 1, ...gapOfChanges(drill, drill.settled, [kind]) });
 });
 
+export const churn = onCluster(
+  'churn',
+  'Each household gives up three random changes in a gap, and makes two more before Salvo has mended',
+  120,
+  (drill) => {
+    const { readers, settled, failovers } = drill;
+    let tried = 0;
+    const live = async (household: Household) => {
+      for (let turn = 0; turn < 3; turn++) await readers.makeAny(household, true);
+      tried++;
+      await until('the master is dead', () => failovers[0].killedAt);
+      for (let turn = 0; turn < 2; turn++) await readers.makeAny(household, false);
+    };
+    const meanwhile = () => Promise.all(settled.map(live));
+    return drill.failOver({
+      group: drill.dice.below(3),
+      gapMs: GAP_MS,
+      meanwhile,
+      isRipe: () => tried === settled.length,
+    });
+  },
+);
+
 export const lostBroadcast = onCluster(
   'lost-broadcast',
   'The control master loses a new broadcast, which is fired again with its key 12 seconds later',
@@ -115,7 +138,7 @@ export const lostBroadcast = onCluster(
     const { senders, caller, simulator, verdict } = drill;
     const send = senders.broadcast({ ratePerSecond: 100 });
     const meanwhile = () => senders.fire(send, true);
-    await drill.failOver({ gapMs: GAP_MS, meanwhile, isRipe: () => simulator.stats().unique > 0 });
+    await drill.failOver({ gapMs: GAP_MS, meanwhile, isRipe: () => simulator.stats().unique >= 100 });
     verdict.check('bit', send.id && !(await caller.read(`broadcasts/${send.id}`)), () => 'The broadcast was not lost');
     await sleep(drill.failovers[0].killedAt + 12_000 - Date.now());
     await senders.fire(send);

@@ -6,7 +6,8 @@ import { Household, type Phone } from './household.ts';
 import { inParallel } from './pace.ts';
 
 /** A household that may be in more states than this says little more. */
-const MOST_STATES = 8;
+const MOST_STATES = 16;
+const MIX = [...Object.values(CHANGES), CHANGES.register, CHANGES.newToken, CHANGES.newToken, CHANGES.newToken];
 
 export class Readers {
   readonly households: Household[];
@@ -36,6 +37,14 @@ export class Readers {
       for (const phone of phones) await this.make(phone, register(phone, false));
       if (dice.oneIn(3)) await this.make(phones[0], CHANGES.attributes(phones[0]));
     });
+  }
+
+  /** A random change, unless the household is still at another. */
+  async makeAny(household: Household, givesUp: boolean) {
+    const { isBusy, isRetired, dice, phones, diary } = household;
+    if (isBusy || isRetired) return;
+    const [phone, kind] = [dice.pick(phones), diary.length === 0 ? CHANGES.register : dice.pick(MIX)];
+    await this.make(phone, kind(phone), givesUp);
   }
 
   /** A client that `givesUp` tries only once. */

@@ -1,7 +1,7 @@
 // The random work of all clients at once. Kinds take turns, so that a short run has each of them.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Drill } from '../drill.ts';
-import { CHANGES, TOPICS } from './changes.ts';
+import { TOPICS } from './changes.ts';
 import { every } from './pace.ts';
 import type { Recipient } from './senders.ts';
 
@@ -11,17 +11,6 @@ const LIVE_MS = 400;
 const ADMIN_MS = 500;
 /** One client in so many does not repeat a request that is in doubt. */
 const GIVES_UP = 3;
-
-const { register, newToken } = CHANGES;
-const MIX = [...Object.values(CHANGES), register, register, newToken, newToken];
-
-async function change({ readers, dice }: Drill) {
-  const household = dice.pick(readers.households);
-  if (household.isBusy || household.isRetired) return;
-  const phone = household.dice.pick(household.phones);
-  const kind = household.diary.length === 0 ? register : household.dice.pick(MIX);
-  await readers.make(phone, kind(phone), household.dice.oneIn(GIVES_UP));
-}
 
 function sends({ senders, readers, dice }: Drill) {
   const broadcast = (fields: object) => senders.broadcast({ topic: dice.pick(TOPICS), ratePerSecond: 50, ...fields });
@@ -53,11 +42,11 @@ function sends({ senders, readers, dice }: Drill) {
 
 /** Runs until `signal`, and then until every client has its answer. */
 export async function traffic(drill: Drill, signal: AbortSignal) {
-  const { admins, feed, dice } = drill;
+  const { readers, admins, feed, dice } = drill;
   const kinds = sends(drill);
   const administer = [() => admins.makeKey(), () => admins.makeKey(), () => admins.revokeKey(dice.oneIn(GIVES_UP))];
   await Promise.all([
-    every(CHANGE_MS, signal, () => change(drill)),
+    every(CHANGE_MS, signal, () => readers.makeAny(dice.pick(readers.households), dice.oneIn(GIVES_UP))),
     every(SEND_MS, signal, (turn) => kinds[turn % kinds.length]()),
     every(LIVE_MS, signal, () => feed.update(dice.oneIn(2))),
     every(ADMIN_MS, signal, (turn) => (turn % 10 === 9 ? admins.pauseApp() : administer[turn % 3]())),
