@@ -28,8 +28,6 @@ const MENDING_MS = 45_000;
 /** Salvo promises to outlast one failover at a time, so each finds it at rest from the last. */
 const REST_MS = 3000;
 const MOST_ARRIVALS = 1e6;
-/** More than the heartbeats of a Salvo that has nothing to do. */
-const LEAST_LOST_BYTES = 500;
 
 export interface FailoverScenario {
   name: string;
@@ -85,9 +83,9 @@ export class Drill extends Fleet {
   }
 
   async failOver(plan: Plan) {
-    const { lostBytes } = await failOver(this.topology, plan, this.failovers);
-    if (plan.gapMs)
-      this.verdict.check('bit', lostBytes >= LEAST_LOST_BYTES, () => `A gap lost only ${lostBytes} bytes`);
+    const { lostWrites, lostBytes } = await failOver(this.topology, plan, this.failovers);
+    const describe = () => `A gap lost ${lostWrites} writes of clients, and ${lostBytes} bytes in all`;
+    if (plan.gapMs) this.verdict.check('bit', lostWrites > 0 && lostBytes > 0, describe);
   }
 
   private async setUp() {
@@ -150,7 +148,7 @@ export class Drill extends Fleet {
     const { caller, readers, failovers } = this;
     const figures = {
       failovers: failovers.length,
-      'bytes lost': failovers.reduce((sum, { lostBytes }) => sum + lostBytes, 0),
+      'writes lost in gaps': failovers.reduce((sum, { lostWrites }) => sum + lostWrites, 0),
       "Redis's replies lost": this.replyLoss.lost,
       "Salvo's replies lost": caller.counts.lostReplies,
       requests: caller.counts.requests,

@@ -14,8 +14,6 @@ export interface Change {
   /** One of these is what it does. */
   effects: Effect[];
   byDevice?: boolean;
-  /** It is several changes, so only a client that repeats it can count on all of them. */
-  mustRepeat?: boolean;
   /** If it is given up, Salvo may still finish it later, so no other change may follow. */
   mayEndLate?: boolean;
 }
@@ -128,7 +126,7 @@ export const CHANGES = {
       for (const stored of phones) if (stored.row?.userId === userId) stored.optedOut = true;
     };
     const call = { method: 'PATCH', path: `users/${userId}`, body: { optedOut: true }, allows: [404] };
-    return { call, effects: [effect], mustRepeat: true };
+    return { call, effects: [effect] };
   },
   erase(phone) {
     const userId = presentUser(phone);

@@ -8,6 +8,8 @@ import { inParallel } from './pace.ts';
 /** A household that may be in more states than this says little more. */
 const MOST_STATES = 16;
 const MIX = [...Object.values(CHANGES), CHANGES.register, CHANGES.newToken, CHANGES.newToken, CHANGES.newToken];
+/** Opting a user out is a change to each device, so only a client that repeats it can count on all of them. */
+const SINGLE = MIX.filter((kind) => kind !== CHANGES.optUserOut);
 
 export class Readers {
   readonly households: Household[];
@@ -43,7 +45,10 @@ export class Readers {
   async makeAny(household: Household, givesUp: boolean) {
     const { isBusy, isRetired, dice, phones, diary } = household;
     if (isBusy || isRetired) return;
-    const [phone, kind] = [dice.pick(phones), diary.length === 0 ? CHANGES.register : dice.pick(MIX)];
+    const [phone, kind] = [
+      dice.pick(phones),
+      diary.length === 0 ? CHANGES.register : dice.pick(givesUp ? SINGLE : MIX),
+    ];
     await this.make(phone, kind(phone), givesUp);
   }
 
@@ -56,7 +61,7 @@ export class Readers {
     household.isBusy = true;
     household.states = [...before, ...after];
 
-    const answer = await this.caller[givesUp && !change.mustRepeat ? 'once' : 'insist'](call);
+    const answer = await this.caller[givesUp ? 'once' : 'insist'](call);
     const id = call.path === 'subscribers' ? answer.body.id : undefined;
     if (id) phone.savedIds.push(id);
     if (answer.isConfirmed) {

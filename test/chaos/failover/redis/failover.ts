@@ -5,6 +5,8 @@ import { until } from '../../fleet.ts';
 import type { LinkFault } from './node.ts';
 import { inStep, type Topology } from './topology.ts';
 
+const LEAST_LOST_WRITES = 10;
+
 export interface Plan {
   /** Which master. Default: 0, the control master. */
   group?: number;
@@ -20,7 +22,7 @@ export interface Plan {
   outageMs?: number;
   /** Starts with the gap, or else with the failover. */
   meanwhile?(): Promise<unknown>;
-  /** The gap also lasts until this holds. */
+  /** The gap also lasts until this holds. Default: until it has some writes to lose. */
   isRipe?(): boolean;
 }
 
@@ -31,7 +33,8 @@ export interface Failover {
   killedAt?: number;
   /** The heir has taken over, and the old master takes no more writes. */
   endedAt: number;
-  /** Of the master's writes. */
+  /** Of the clients' writes, and of the stream to the heir. */
+  lostWrites: number;
   lostBytes: number;
 }
 
@@ -42,7 +45,7 @@ export async function failOver(topology: Topology, plan: Plan, failovers: Failov
   const heir = replicas[plan.heir ?? 0];
   await topology.choose(group, heir);
   await inStep(group);
-  const failover: Failover = { plan, startedAt: Date.now(), endedAt: Infinity, lostBytes: 0 };
+  const failover: Failover = { plan, startedAt: Date.now(), endedAt: Infinity, lostWrites: 0, lostBytes: 0 };
   failovers.push(failover);
   if (plan.gapMs)
     for (const replica of plan.sparesOthers ? [heir] : replicas) master.breakLink(replica, plan.fault ?? 'cut');
@@ -55,8 +58,12 @@ export async function failOver(topology: Topology, plan: Plan, failovers: Failov
 
   async function byKill() {
     await sleep(plan.gapMs ?? 0);
-    await until('the gap has been used', () => plan.isRipe?.() ?? true);
+    await until(
+      'the gap has been used',
+      () => plan.isRipe?.() ?? (!plan.gapMs || master.writesInGap() >= LEAST_LOST_WRITES),
+    );
     const written = await replicationOffset(master);
+    failover.lostWrites = master.writesInGap();
     await master.kill();
     failover.killedAt = Date.now();
     failover.lostBytes = Math.max(0, written - (await replicationOffset(heir)));

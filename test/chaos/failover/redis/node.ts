@@ -7,6 +7,9 @@ import type { ReplyLoss } from './reply-loss.ts';
 /** A `cut` link is closed and cannot be made again. A `stalled` one looks well to the master, and delivers nothing. */
 export type LinkFault = 'cut' | 'stall';
 
+/** Clients put such words in what they store, and a Salvo that is left alone writes none. */
+const CLIENT_WORDS = /h\d+-[pu]\d|Send \d+\./;
+
 /** `start` gets the relay's port, which the server must announce as its own. */
 export async function startNode<Kind extends Server>(
   fleet: Fleet,
@@ -18,10 +21,12 @@ export async function startNode<Kind extends Server>(
   // Both are by the replica's public port.
   const replicaLinks = new Map<number, Link>();
   const faults = new Map<number, LinkFault>();
+  let writesInGap = 0;
   const applyFault = (port: number) => faults.has(port) && replicaLinks.get(port)?.[faults.get(port)]();
 
   const listen = () =>
     startRelay({ host: HOST, port: server.port }, publicPort, (words, link) => {
+      if (faults.size > 0 && words.some((word) => CLIENT_WORDS.test(word))) writesInGap++;
       if (words[1] !== 'listening-port') return replyLoss.consider(words, link);
       replicaLinks.set(Number(words[2]), link);
       applyFault(Number(words[2]));
@@ -37,10 +42,13 @@ export async function startNode<Kind extends Server>(
       faults.set(replica.publicPort, fault);
       applyFault(replica.publicPort);
     },
+    /** How many of the clients' writes it has been sent since a link broke. */
+    writesInGap: () => writesInGap,
     async kill() {
       relay.close();
       await server.kill();
       faults.clear();
+      writesInGap = 0;
     },
     async startAgain(args: string[]) {
       await server.startAgain(args);
