@@ -2,12 +2,15 @@
 import { expect, test } from 'vitest';
 import { DAY_MS } from '../../shared/domain/common/clock.ts';
 import { keys } from '../../shared/store/keys.ts';
+import { readDoubtMs } from '../../shared/store/masters/record.ts';
 import { takeIds } from '../../shared/store/subscribers/id-ranges.ts';
+import { readWalked } from '../../shared/store/subscribers/mend.ts';
 import { readBothRows } from '../../shared/store/subscribers/pages.ts';
 import { RowWriter } from '../../shared/store/subscribers/row-writer.ts';
 import { readSample } from '../../shared/store/subscribers/sample.ts';
 import { readLedger } from '../../shared/store/tubes/ledgers.ts';
 import { devices } from '../sending/support.ts';
+import { useEmptyRedis } from '../support/backup.ts';
 import { useStack } from '../support/stack.ts';
 
 const place = { app: 'news', platform: 'ios', shard: 0 };
@@ -39,6 +42,17 @@ test('a counter jumps once for each loss, past all that could have been given ou
   expect(first).toBeGreaterThan(11 + 2000 * 250);
   expect(await takeIds(store, place, 1)).toBe(first + 5);
   expect(await takeIds(store, { ...place, app: 'new' }, 1)).toBeGreaterThan(2000 * 250);
+});
+
+test('two masters that inherit the same data within a second give different ids', async () => {
+  const { redis } = await useEmptyRedis();
+  async function takeAsNewMaster(sinceStampMs) {
+    await redis.flushall();
+    await redis.hset(keys.master(0), { replid: 'former', run: 'former', at: Date.now() - sinceStampMs });
+    return takeIds({ redis }, place, 1000);
+  }
+  const ids = [await takeAsNewMaster(0), await takeAsNewMaster(600)];
+  expect(ids[0]).not.toBe(ids[1]);
 });
 
 test('no row is written under an id whose giving was lost, before the counter jumps or after', async () => {
@@ -96,6 +110,12 @@ test('audiences, sends, results and exports step over the jumps', async () => {
   expect(paged.at(-1).id).toMatch(/^ios-0-\d{14}$/);
   await call('DELETE', `subscribers/${paged.at(-1).id}`);
   expect((await call('GET', 'subscribers/totals')).body.active).toBe(599);
+});
+
+test('the daily walk steps over the jumps', async () => {
+  const { store } = await useJumped();
+  const doubtMs = await readDoubtMs(store);
+  await expect.poll(() => readWalked(store, 'news')).toContain(` ${doubtMs}`);
 });
 
 test('a sample draws as much from each run of ids', async () => {

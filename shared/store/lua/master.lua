@@ -39,7 +39,8 @@ local function checkMaster(key)
     local cause = old.replid and causeOfChange(old, server, formerId, now)
     if cause then
       local from = math.min(old.at, now - MIN_DOUBT_MS)
-      doubtMs = redis.call('HINCRBY', key, 'doubtMs', now - from)
+      -- Of two masters that inherit one stamp, the later must come to more, or both would jump to the same ids.
+      doubtMs = redis.call('HINCRBY', key, 'doubtMs', MIN_DOUBT_MS + math.max(0, now - old.at))
       redis.call('HDEL', key, 'lossless')
       if cause ~= 'restart' then redis.call('HDEL', key, 'replicas') end
       if cause == 'migration' then
