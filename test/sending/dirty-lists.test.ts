@@ -40,16 +40,15 @@ test('a bare 400 costs only its own push, even when hundreds of them come first'
   expect((await totals(stack)).retired).toBe(counts.invalid);
 });
 
-test('a text that samples from the whole audience refuse is not sent to the rest', async () => {
+test('a text that the service refuses fails each push once, says why, and retires nobody', async () => {
   const stack = await useStack({ shards: 1 });
   await proveScope(stack, 'ios');
   stack.simulator.setFaults({ reply: { status: 413, reason: 'PayloadTooLarge' } });
-  await stack.register(devices('ios', 6000));
+  await stack.register(devices('ios', 1500));
   const { reasons, problems } = await stack.finished(await stack.fire());
-  expect(reasons).toEqual([{ platform: 'ios', outcome: 'failed', reason: 'PayloadTooLarge', count: 6000 }]);
+  expect(reasons).toEqual([{ platform: 'ios', outcome: 'failed', reason: 'PayloadTooLarge', count: 1500 }]);
   expect(problems).toEqual([expect.stringMatching(/^ios: /)]);
-  expect(stack.simulator.stats().rejected).toBeGreaterThanOrEqual(300);
-  expect(stack.simulator.stats().rejected).toBeLessThan(3000);
+  expect([stack.simulator.stats().rejected, (await totals(stack)).retired]).toEqual([1500, 0]);
 });
 
 /** One browser in ten is on a second push service, which has the faults. */

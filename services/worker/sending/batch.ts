@@ -22,18 +22,16 @@ export function answer(push: Push, outcome: Outcome): void {
 export interface Origin {
   /** When the take was asked for. A process that has been frozen since must not send what another has adopted. */
   takenAt: number;
-  isSample: boolean;
-  isFairSample: boolean;
+  isProbe: boolean;
 }
 
 export class Batch {
-  readonly isSample: boolean;
+  readonly isProbe: boolean;
   /** Pushes that have left, and whose outcome is not in Redis yet. */
   unrecorded = 0;
   isEnded = false;
   private readonly context: Context;
   private readonly recorder: Recorder;
-  private readonly isFairSample: boolean;
   private readonly answered: Push[];
   /** Waiting to be sent, from `next` on. */
   private queue: Push[];
@@ -51,8 +49,7 @@ export class Batch {
     this.recorder = recorder;
     this.queue = [...decided.pushes];
     this.answered = decided.answered;
-    this.isSample = origin.isSample;
-    this.isFairSample = origin.isFairSample;
+    this.isProbe = origin.isProbe;
     this.recordedAt = origin.takenAt;
     this.sendBy = Math.min(origin.takenAt + FRESH_MS, nextMinute(decided.decidedAt));
   }
@@ -84,12 +81,10 @@ export class Batch {
 
   /** Builds the group's request with the TTL that is left, or else ends the push. */
   private prepare(push: Push, now: number): Send<Push> | undefined {
-    const { node, destination, texts } = this.context;
+    const { node, destination } = this.context;
     const { group } = push;
     const { rendition, expiresAt } = group.sending;
     if (now >= expiresAt) return void this.recorder.end(push, 'expired');
-    const refusal = texts.givenUp(rendition.content);
-    if (refusal) return void this.recorder.end(push, endingField('failed', refusal));
 
     const secondsLeft = Math.ceil((expiresAt - now) / SECOND_MS);
     const { isOrdered: _isOrdered, ...envelope } = group.envelope;
@@ -132,7 +127,7 @@ export class Batch {
 
     const { heard } = this;
     [this.heard, this.newsAt, this.recordedAt, this.isRecording] = [[], undefined, now, true];
-    this.recorder.hear(heard, this.isFairSample, now);
+    this.recorder.hear(heard, now);
     return this.recorder.record().finally(() => {
       this.unrecorded -= heard.length;
       this.isRecording = false;

@@ -15,14 +15,12 @@ export type Purpose =
   | 'send'
   /** To try one push on a service that is held, or whose scope is in doubt. */
   | 'probe'
-  /** To try a few pushes from anywhere in the audience, since the text may be at fault. */
-  | 'sample'
   /** To count off what has ended and pass other services' pushes on, without sending. */
   | 'sort'
   /** To retire parked tokens, now that their scope is proven. */
   | 'retire';
 
-const SIZES: Record<Purpose, number> = { send: BATCH_SIZE, probe: 1, sample: 10, sort: BATCH_SIZE, retire: BATCH_SIZE };
+const SIZES: Record<Purpose, number> = { send: BATCH_SIZE, probe: 1, sort: BATCH_SIZE, retire: BATCH_SIZE };
 /** The newest registrations are the likeliest to be good. After so many, probes are drawn at random. */
 const NEWEST_PROBES = 10;
 /** Pushes that wait in a lane without an end, or for credentials, are looked at this often to see what has expired. */
@@ -71,7 +69,7 @@ export class Feed {
   }
 
   private purposeOf({ queue, dueAt }: DueWork, now: number): Purpose | undefined {
-    const { source, destination, texts } = this.context;
+    const { source, destination } = this.context;
     const { account, service } = destination.route;
     const { kind, scope } = partsOf(queue);
     const control = source.control(now);
@@ -83,7 +81,7 @@ export class Feed {
       kind !== 'rejected' && (source.isStanding || !service) && now - dueAt > REVIEW_MS ? 'sort' : undefined;
     if (kind === 'parked' && scope === destination.scope) return destination.isProven ? 'retire' : review;
     const { state } = destination;
-    if (state === 'open') return texts.needSampling ? 'sample' : 'send';
+    if (state === 'open') return 'send';
     // Other services' pushes must not wait behind this one's.
     if (queue === 'send' && account?.serviceOf) return 'sort';
     return review ?? (state === 'probing' ? 'probe' : undefined);
@@ -92,11 +90,11 @@ export class Feed {
   /** Takes in answers, and closes the batches that may no longer be sent as they were read. */
   collect(now: number): void {
     if (this.batches.length === 0) return;
-    const { source, destination, texts } = this.context;
+    const { source, destination } = this.context;
     const { state } = destination;
     const mayNotSend = this.isClosed || source.isStale || source.control(now) !== 'run' || state === 'closed';
     for (const batch of this.batches) {
-      if (mayNotSend || (!batch.isSample && (state === 'probing' || texts.needSampling))) batch.close();
+      if (mayNotSend || (!batch.isProbe && state === 'probing')) batch.close();
       batch.collect(now);
     }
   }
@@ -171,9 +169,8 @@ export class Feed {
     if (sends) source.permits?.spend(want);
 
     const claim = newClaim(work.lane, work.queue);
-    const isSample = purpose === 'probe' || purpose === 'sample';
-    const newestFirst = purpose === 'probe' && this.fairSamples < NEWEST_PROBES;
-    const sample = isSample ? { draw: Math.random(), newestFirst } : undefined;
+    const isProbe = purpose === 'probe';
+    const sample = isProbe ? { draw: Math.random(), newestFirst: this.fairSamples < NEWEST_PROBES } : undefined;
     const { job, isFairSample, isFlushing } = await node.take(claim, { want, sample, plannedAt: source.plannedAt });
     let toSend = 0;
     if (job) {
@@ -189,7 +186,7 @@ export class Feed {
         if (purpose === 'sort') recorder.putBack(decided.pushes, isUnsorted ? queueOfService('') : work.queue);
         const pushes = sends ? await recorder.reserve() : [];
         toSend = pushes.length;
-        this.batches.push(new Batch(context, recorder, { ...decided, pushes }, { takenAt, isSample, isFairSample }));
+        this.batches.push(new Batch(context, recorder, { ...decided, pushes }, { takenAt, isProbe }));
       });
     }
     if (sends) source.permits?.refund(want - toSend, node.now());

@@ -1,6 +1,7 @@
 // A batch's standing in Redis: it records answers as they come (touch), and ends the job when all are in (ack).
 import { SECOND_MS } from '../../../shared/domain/common/clock.ts';
 import { randomId } from '../../../shared/domain/common/digest.ts';
+import type { Content } from '../../../shared/domain/messages/message.ts';
 import { addTo, endingField } from '../../../shared/domain/packed/ledger.ts';
 import { tokenIn } from '../../../shared/domain/packed/rows.ts';
 import { DEAD } from '../../../shared/domain/readers/record.ts';
@@ -16,7 +17,6 @@ import type { Destination } from './destination.ts';
 import type { Group, Push } from './push.ts';
 import { RESERVATIONS, type Reservation } from './reservations.ts';
 import { type Retirement, retire } from './retire.ts';
-import type { Texts } from './texts.ts';
 import { type History, historyIn, noteOf, type Setback, verdictOn } from './verdict.ts';
 
 /** Retries are rounded to this, so that pushes that fail together wait in one job. */
@@ -27,7 +27,8 @@ export interface Context {
   node: WorkerNode;
   source: Source;
   destination: Destination<Push>;
-  texts: Texts;
+  /** The source's texts that this service has accepted. A refusal of one of them is about the token. */
+  acceptedTexts: WeakSet<Content>;
 }
 
 export class Recorder {
@@ -126,8 +127,8 @@ export class Recorder {
   }
 
   /** Takes in the service's answers. Acceptances come first, since they are evidence for the verdicts. */
-  hear(answered: Push[], isFairSample: boolean, now: number): void {
-    const { source, texts } = this.context;
+  hear(answered: Push[], now: number): void {
+    const { source, acceptedTexts } = this.context;
     const accepted = new Map<Group, Item[]>();
     for (const push of answered) {
       push.isOpen = false;
@@ -138,22 +139,22 @@ export class Recorder {
       else accepted.set(push.group, [push.item]);
     }
     for (const [{ sending }, items] of accepted) {
-      texts.accept(sending.rendition.content);
+      acceptedTexts.add(sending.rendition.content);
       for (const field of ['sent', ...source.sentFields(sending, now)]) addTo(this.tally.counts, field, items.length);
       this.tally.marking(sending.rendition.mark).push(...items);
       this.isStalled = false;
     }
-    for (const push of answered) if (push.setback) this.judge(push, push.setback, isFairSample, now);
+    for (const push of answered) if (push.setback) this.judge(push, push.setback, now);
   }
 
-  private judge(push: Push, setback: Setback, isFairSample: boolean, now: number): void {
-    const { destination, texts } = this.context;
+  private judge(push: Push, setback: Setback, now: number): void {
+    const { destination, acceptedTexts } = this.context;
     const { history, tally } = this;
     const { sending, envelope } = push.group;
     const { reason } = setback;
     const verdict = verdictOn(setback, history, {
       isProven: destination.isProven,
-      isTextAccepted: texts.isAccepted(sending.rendition.content),
+      isTextAccepted: acceptedTexts.has(sending.rendition.content),
       acceptsOthers: destination.health.lastAcceptedAt > (history.failedAt || this.decidedAt),
       isOneAttempt: envelope.ttlSeconds === 0,
     });
@@ -174,7 +175,6 @@ export class Recorder {
         break;
       }
       case 'fail':
-        if (setback.kind === 'refused') texts.refuse(sending.rendition.content, reason, isFairSample);
         if ('problem' in setback && setback.problem) this.report(setback.problem);
         this.end(push, endingField('failed', reason));
         break;

@@ -1,5 +1,6 @@
 // Sends to one destination. Once a turn of the event loop it takes in answers, refills the window, and restocks.
 
+import type { Content } from '../../../shared/domain/messages/message.ts';
 import type { DueWork } from '../../../shared/store/tubes/agenda.ts';
 import { BATCH_SIZE } from '../../../shared/store/tubes/jobs.ts';
 import type { WorkerNode } from '../node/node.ts';
@@ -10,7 +11,6 @@ import type { Share } from './budget.ts';
 import { Destination, type Route } from './destination.ts';
 import { Feed, type Purpose } from './feed.ts';
 import type { Push } from './push.ts';
-import { Texts } from './texts.ts';
 
 /** While there is work, this drives all that waits on time: permits, probes and touches. */
 const TICK_MS = 10;
@@ -30,7 +30,7 @@ export class Sender {
   private readonly share: Share;
   /** The newest source first. */
   private feeds: Feed[] = [];
-  private readonly texts = new WeakMap<Source, Texts>();
+  private readonly acceptedTexts = new WeakMap<Source, WeakSet<Content>>();
   private turn = 0;
   private warmUntil = 0;
   private probedAt = 0;
@@ -52,9 +52,9 @@ export class Sender {
     const { node, destination } = this;
     let feed = this.feeds.find(({ context }) => context.source === source);
     if (!feed) {
-      const texts = this.texts.get(source) ?? new Texts();
-      this.texts.set(source, texts);
-      feed = new Feed({ node, source, destination, texts }, this.pumpSoon);
+      const acceptedTexts = this.acceptedTexts.get(source) ?? new WeakSet();
+      this.acceptedTexts.set(source, acceptedTexts);
+      feed = new Feed({ node, source, destination, acceptedTexts }, this.pumpSoon);
       const older = this.feeds.findIndex(({ context }) => context.source.rank < source.rank);
       this.feeds.splice(older < 0 ? this.feeds.length : older, 0, feed);
     }

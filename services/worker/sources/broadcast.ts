@@ -21,7 +21,7 @@ import { BURIED, REPEATED } from '../../../shared/store/personal/pushes.ts';
 import { type Job, placeOf } from '../../../shared/store/tubes/jobs.ts';
 import type { WorkerNode } from '../node/node.ts';
 import { Permits } from '../permits.ts';
-import type { Envelope, Item, Reading, Sending, Source } from './source.ts';
+import type { Decisions, Envelope, Item, Sending, Source } from './source.ts';
 
 /** Each slice of a broadcast's own rate costs a take and an ack. So it holds some pushes, within these bounds. */
 const [SLICE_PUSHES, MIN_SLICE_MS, MAX_SLICE_MS] = [10, 100, 500];
@@ -82,7 +82,7 @@ export class BroadcastSource implements Source {
     return items as number[];
   }
 
-  async read(lane: Lane, items: Item[], now: number): Promise<Reading> {
+  async read(lane: Lane, items: Item[], now: number): Promise<Decisions> {
     const decide = await this.planFor(lane).decider(items as number[], now);
     return { decide, envelopeAt: () => this.envelope };
   }

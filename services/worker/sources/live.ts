@@ -13,7 +13,7 @@ import { clearStartTokens } from '../../../shared/store/live/start-tokens.ts';
 import type { WorkerNode } from '../node/node.ts';
 import { type Retirement, retire } from '../sending/retire.ts';
 import { BroadcastSource } from './broadcast.ts';
-import type { Item, Reading } from './source.ts';
+import type { Decisions, Item } from './source.ts';
 
 const CANCELLED: Decision = { action: 'end', field: 'cancelled' };
 
@@ -31,7 +31,7 @@ export class LiveSource extends BroadcastSource {
     return this.live.isUpdate ? LIVE_FRESH_MS : super.keepMs;
   }
 
-  override async read(lane: Lane, items: Item[], now: number): Promise<Reading> {
+  override async read(lane: Lane, items: Item[], now: number): Promise<Decisions> {
     const { event: id, isUpdate } = this.live;
     const [reading, record] = await Promise.all([
       super.read(lane, items, now),

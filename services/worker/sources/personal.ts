@@ -14,7 +14,7 @@ import {
 } from '../../../shared/store/personal/pushes.ts';
 import { itemsOf, type Job, jobOf, placeOf } from '../../../shared/store/tubes/jobs.ts';
 import type { WorkerNode } from '../node/node.ts';
-import type { Envelope, Item, Reading, Source } from './source.ts';
+import type { Decisions, Envelope, Item, Source } from './source.ts';
 
 const CANCELLED: Decision = { action: 'end', field: 'cancelled' };
 const EXPIRED: Decision = { action: 'end', field: 'expired' };
@@ -57,7 +57,7 @@ export class PersonalSource implements Source {
     return items.map((item) => unpackReference(item as string).subscriberId);
   }
 
-  async read(lane: Lane, items: Item[], now: number): Promise<Reading> {
+  async read(lane: Lane, items: Item[], now: number): Promise<Decisions> {
     const excerpts = await readExcerpts(
       this.node.store,
       this.app,

@@ -26,7 +26,7 @@ export interface Envelope extends Pick<Notification, 'collapseId' | 'broadcast' 
 }
 
 /** A source's answers for the items of one job, by their position in it. */
-export interface Reading {
+export interface Decisions {
   decide(profile: Profile, position: number): Decision;
   envelopeAt(position: number): Envelope;
   /** Set if the pushes go to the start token in an address row, and not to the device's own. */
@@ -51,7 +51,7 @@ export interface Source {
   /** `over` means that nothing more will be sent, and what is left needs only to be counted. */
   control(now: number): 'run' | 'hold' | 'over';
   subscriberIds(items: Item[]): number[];
-  read(lane: Lane, items: Item[], now: number): Promise<Reading>;
+  read(lane: Lane, items: Item[], now: number): Promise<Decisions>;
   /** Gives something only if its pushes count toward frequency caps. */
   capTerms?(lane: Lane): Promise<CapTerms | undefined>;
   /** The lanes of broadcasts that it replaces, whose last pushes to the same devices may still be in flight. */
