@@ -2,13 +2,13 @@
 
 import { isInReview } from '../../shared/domain/broadcasts/approval.ts';
 import { controlOf, isUnlisted, plannedAtOf, totalOf } from '../../shared/domain/broadcasts/broadcast.ts';
-import { allows, hasStarted, isRunning, PHASES } from '../../shared/domain/broadcasts/phase.ts';
-import { after, memberOf, type Story, withMember } from '../../shared/domain/broadcasts/story.ts';
+import { allows, hasStarted, isRunning, stateOf } from '../../shared/domain/broadcasts/lifecycle.ts';
+import { memberOf, type Story, withEvent, withMember } from '../../shared/domain/broadcasts/story.ts';
 import { DAY_MS } from '../../shared/domain/common/clock.ts';
 import { countsOf } from '../../shared/domain/packed/ledger.ts';
 import { mayGrow } from '../../shared/domain/time/late-joiners.ts';
 import { lastExpiry } from '../../shared/domain/time/timing.ts';
-import { admit } from '../../shared/store/broadcasts/approval.ts';
+import { checkApproval } from '../../shared/store/broadcasts/approval.ts';
 import {
   byPlatform,
   deleteStory,
@@ -42,8 +42,8 @@ interface Next {
 /** Announces the end, and discards the lanes once no failover can lose it. */
 async function clear(node: WorkerNode, story: Story, id: string, isSafe: ConfirmChange): Promise<Story | undefined> {
   const [{ store }, broadcast] = [node, memberOf(story, id)];
-  const { app, phase, createdAt, summary = {} } = broadcast;
-  const data = { id, state: PHASES[phase].state, counts: countsOf(totalOf(summary)) };
+  const { app, createdAt, summary = {} } = broadcast;
+  const data = { id, state: stateOf(broadcast), counts: countsOf(totalOf(summary)) };
   if (!isUnlisted(broadcast)) await announce(node, app, 'broadcast.finished', data, `${id} ${createdAt}`);
   if (!(await isSafe(['control']))) return undefined;
   const lanes = hasStarted(broadcast) ? lanesOf(store, broadcast) : [];
@@ -85,18 +85,18 @@ async function advance(node: WorkerNode, story: Story, id: string): Promise<Stor
     const orders = { plannedAt: plannedAtOf(broadcast), flush, mayGrow: mayGrow(broadcast) };
     const { isFlushing, ledgers } = await driveLanes(store, lanes, orders);
     // A failover has lost the cancel, but the lanes have begun to count their pushes off.
-    if (isFlushing && isRunning(broadcast)) return after(story, id, 'cancel', now);
+    if (isFlushing && isRunning(broadcast)) return withEvent(story, id, 'cancel', now);
     if (!ledgers) return { dueAt: now + CHECK_MS };
     const summary = byPlatform(broadcast, lanes, ledgers);
-    return after(withMember(story, { ...broadcast, summary }), id, 'finish', node.now());
+    return withEvent(withMember(story, { ...broadcast, summary }), id, 'finish', node.now());
   }
   const { startsAt } = broadcast.delivery;
   if (isInReview(broadcast)) {
     // An approval calls the coordinator again. Without one, it ends when it has nothing left to send.
     const lapsesAt = lastExpiry(broadcast.delivery);
-    return now >= lapsesAt ? after(story, id, 'cancel', now) : { dueAt: lapsesAt };
+    return now >= lapsesAt ? withEvent(story, id, 'cancel', now) : { dueAt: lapsesAt };
   }
-  if (now >= startsAt) return admit(store, node.appOf(broadcast.app), story, id);
+  if (now >= startsAt) return checkApproval(store, node.appOf(broadcast.app), story, id);
   return now >= startsAt - WARM_UP_MS
     ? { dueAt: startsAt, wakeup: warmWakeup(broadcast.app) }
     : { dueAt: startsAt - WARM_UP_MS };

@@ -12,7 +12,7 @@ import { lastExpiry } from '../domain/time/timing.ts';
 import type { StepWithLists } from '../store/audiences/new-lists.ts';
 import { readBroadcasts, readStory } from '../store/broadcasts/broadcasts.ts';
 import type { Firing } from './context.ts';
-import { readZones, stageProposal } from './prepare.ts';
+import { readActiveZones, stageProposal } from './prepare.ts';
 
 /** An occurrence that may need approval is made this early, so that it can still leave on time. */
 const REVIEW_LEAD_MS = HOUR_MS;
@@ -32,7 +32,7 @@ export function dueAtOf(app: App, schedule: Schedule): number {
 
 /** The zones that count for whether a local time is still to come. */
 export async function readScheduleZones(context: Firing, app: App): Promise<string[]> {
-  return [app.timezone, ...(await readZones(context, app))];
+  return [app.timezone, ...(await readActiveZones(context, app))];
 }
 
 const expiryOf = ({ broadcast }: Schedule, occurrence: Occurrence): number =>
@@ -44,7 +44,7 @@ function remakeOf(story: Story): Origin | undefined {
 }
 
 /** Adds the occurrence's broadcast to `step` if it can be made now, and gives what has become of the occurrence. */
-async function attempt(
+async function stageOccurrence(
   context: Firing,
   app: App,
   step: StepWithLists,
@@ -91,7 +91,7 @@ async function attempt(
 }
 
 /** Forgets the older occurrences, but none that a pause would still have to stop. */
-async function trimmed({ store }: Firing, app: App, occurrences: Occurrence[]): Promise<Occurrence[]> {
+async function trimOccurrences({ store }: Firing, app: App, occurrences: Occurrence[]): Promise<Occurrence[]> {
   const older = occurrences.slice(0, -OCCURRENCES_KEPT);
   const made = await readBroadcasts(
     store,
@@ -105,7 +105,7 @@ async function trimmed({ store }: Firing, app: App, occurrences: Occurrence[]): 
   return [...older.filter(matters), ...occurrences.slice(-OCCURRENCES_KEPT)];
 }
 
-async function withTurn(
+async function stageTurn(
   context: Firing,
   app: App,
   step: StepWithLists,
@@ -120,7 +120,7 @@ async function withTurn(
   // It is about to be made anew, for those who still wait too.
   if (earlier?.recalledAt && earlier.retryAt !== undefined) return passed;
   const fresh = { time: turn.time, timezone, since, ids: earlier?.ids ?? [], recalledAt: earlier?.recalledAt };
-  const occurrence = await attempt(context, app, step, schedule, fresh);
+  const occurrence = await stageOccurrence(context, app, step, schedule, fresh);
   // It had passed for every reader when the schedule began.
   if (occurrence.ids.length === 0 && !occurrence.problem) return passed;
   // Failed ones give way to this one, or a repair would send them all at once.
@@ -133,7 +133,7 @@ async function withTurn(
   // After a long stop, one note stands for all the turns that expired meanwhile.
   const expiredUntil = now - (expiryOf(schedule, fresh) - turn.lastAt);
   const doneUntil = Math.max(turn.lastAt, expiredUntil);
-  return { ...schedule, doneUntil, occurrences: await trimmed(context, app, [...others, occurrence]) };
+  return { ...schedule, doneUntil, occurrences: await trimOccurrences(context, app, [...others, occurrence]) };
 }
 
 /** Deals with one occurrence that is due, in `step`, and gives the schedule as it is then to be stored. */
@@ -141,9 +141,9 @@ export async function advanced(context: Firing, app: App, step: StepWithLists, s
   const now = context.store.clock.now();
   const owed = schedule.occurrences.find(({ retryAt = Infinity }) => retryAt <= now);
   if (owed) {
-    const outcome = await attempt(context, app, step, schedule, owed);
+    const outcome = await stageOccurrence(context, app, step, schedule, owed);
     return { ...schedule, occurrences: schedule.occurrences.map((one) => (one === owed ? outcome : one)) };
   }
   const turn = turnAfter(schedule, schedule.doneUntil);
-  return turn.firstAt - leadOf(app, schedule) <= now ? withTurn(context, app, step, schedule, turn) : schedule;
+  return turn.firstAt - leadOf(app, schedule) <= now ? stageTurn(context, app, step, schedule, turn) : schedule;
 }

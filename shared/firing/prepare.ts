@@ -2,14 +2,14 @@
 import type { App } from '../config/config.ts';
 import { type Author, followUpAuthors } from '../domain/broadcasts/approval.ts';
 import type { Broadcast } from '../domain/broadcasts/broadcast.ts';
-import type { Source } from '../domain/broadcasts/decision.ts';
+import type { Sendable } from '../domain/broadcasts/decision.ts';
 import type { Story } from '../domain/broadcasts/story.ts';
 import { isRemake, memberOf } from '../domain/broadcasts/story.ts';
 import { firstDueAt } from '../domain/time/timing.ts';
 import { assertMessage, checkMessage } from '../providers/payloads/check.ts';
 import type { StepWithLists } from '../store/audiences/new-lists.ts';
 import { resolveSegments } from '../store/audiences/segments.ts';
-import { admit } from '../store/broadcasts/approval.ts';
+import { checkApproval } from '../store/broadcasts/approval.ts';
 import { stageStory } from '../store/broadcasts/broadcasts.ts';
 import { readPlatformTotals, readTotals } from '../store/subscribers/totals.ts';
 import { mostMatchedBy } from './bounds.ts';
@@ -19,7 +19,7 @@ import { assertReferences } from './references.ts';
 
 /** A broadcast that is yet to be stored, and the story that it joins. */
 export interface Proposal {
-  source: Source & Pick<Broadcast, 'origin' | 'label' | 'live'>;
+  source: Sendable & Pick<Broadcast, 'origin' | 'label' | 'live'>;
   story: Story;
   now: number;
 }
@@ -30,20 +30,20 @@ export type Own = Pick<Broadcast, 'id' | 'firedBy' | 'fingerprint'> & { authors:
 type Outlook = Pick<Broadcast, 'platforms' | 'leftOut' | 'unserved' | 'estimated' | 'firstDueAt'>;
 
 /** The zones in which the app has subscribers. */
-export async function readZones({ store }: Firing, app: App): Promise<string[]> {
+export async function readActiveZones({ store }: Firing, app: App): Promise<string[]> {
   const { timezones, active } = await readTotals(store, app.name, app.rejected);
   const zoned = Object.values(timezones).reduce((sum, count) => sum + count, 0);
   return [...Object.keys(timezones), ...(zoned < active ? [app.timezone] : [])];
 }
 
 /** Checks a source, copies in its segments, and adds what is expected of it. It stores nothing. */
-export async function assessed<Item extends Source>(context: Firing, app: App, given: Item): Promise<Item & Outlook> {
+export async function assess<Item extends Sendable>(context: Firing, app: App, given: Item): Promise<Item & Outlook> {
   const { store } = context;
   const source = await resolveSegments(store, app.name, given);
   const { audience, delivery, message } = source;
   const [totals, zones] = await Promise.all([
     readPlatformTotals(store, app.name, app.rejected),
-    delivery.localTime ? readZones(context, app) : [],
+    delivery.localTime ? readActiveZones(context, app) : [],
     assertReferences(context, app, source),
   ]);
   const { platforms, leftOut, unserved, alsoThrough, idle, reachable } = coverageOf(app, audience.filter, totals);
@@ -69,7 +69,7 @@ export async function stageProposal(
 ): Promise<Story> {
   const { store } = context;
   const [head] = story;
-  const [parts] = await Promise.all([assessed(context, app, source), store.assertRoom()]);
+  const [parts] = await Promise.all([assess(context, app, source), store.assertRoom()]);
   const broadcast: Broadcast = {
     ...parts,
     ...own,
@@ -82,9 +82,9 @@ export async function stageProposal(
     label: source.label ?? head?.label,
     collapseId: head?.collapseId ?? source.message.collapseId ?? own.id,
     isOrdered: source.message.collapseId === undefined ? undefined : true,
-    phase: 'scheduled',
+    stage: 'scheduled',
     revision: 0,
   };
-  const admitted = await admit(store, app, [...story, broadcast], own.id);
-  return stageStory(step, store, story, await step.storyApart(story, admitted));
+  const checked = await checkApproval(store, app, [...story, broadcast], own.id);
+  return stageStory(step, store, story, await step.storyApart(story, checked));
 }

@@ -1,6 +1,6 @@
 import type { App } from '../config/config.ts';
 import { OUTCOME_FIELDS } from '../domain/audiences/audience.ts';
-import { filtersOf, type Source } from '../domain/broadcasts/decision.ts';
+import { filtersOf, type Sendable } from '../domain/broadcasts/decision.ts';
 import { hasOutcomes } from '../domain/broadcasts/follow-ups.ts';
 import { DAY_MS } from '../domain/common/clock.ts';
 import { invalidField } from '../domain/common/errors.ts';
@@ -9,7 +9,7 @@ import { readBroadcast } from '../store/broadcasts/broadcasts.ts';
 import type { Firing } from './context.ts';
 
 /** Refuses a filter that names a list or a broadcast which is gone, or will be by the start. */
-export async function assertReferences({ store, config }: Firing, app: App, source: Source): Promise<void> {
+export async function assertReferences({ store, config }: Firing, app: App, source: Sendable): Promise<void> {
   const { traceDays } = config();
   for (const list of userListsOf(source)) await assertUserList(store, app.name, list);
   for (const filter of filtersOf(source)) {

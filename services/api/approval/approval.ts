@@ -9,7 +9,7 @@ import {
   released,
   thresholdFor,
 } from '../../../shared/domain/broadcasts/approval.ts';
-import { isAhead } from '../../../shared/domain/broadcasts/phase.ts';
+import { isAhead } from '../../../shared/domain/broadcasts/lifecycle.ts';
 import { withMember } from '../../../shared/domain/broadcasts/story.ts';
 import { SalvoError } from '../../../shared/domain/common/errors.ts';
 import { lastExpiry } from '../../../shared/domain/time/timing.ts';

@@ -1,6 +1,6 @@
 // A rehearsal runs the broadcast's own scan and decisions, and only counts.
 import type { App } from '../../../shared/config/config.ts';
-import type { Source } from '../../../shared/domain/broadcasts/decision.ts';
+import type { Sendable } from '../../../shared/domain/broadcasts/decision.ts';
 import { correctionOf, resendOf, winnerFrom } from '../../../shared/domain/broadcasts/follow-ups.ts';
 import type { FollowUpRehearsal, RehearsalRequest } from '../../../shared/domain/broadcasts/requests.ts';
 import type { Story } from '../../../shared/domain/broadcasts/story.ts';
@@ -39,7 +39,7 @@ interface Flow {
   waves: Wave[];
 }
 
-function forecastOf({ delivery }: Source, flows: Flow[], nodes: number): Forecast {
+function forecastOf({ delivery }: Sendable, flows: Flow[], nodes: number): Forecast {
   const all = flows.flatMap(({ waves }) => waves);
   const paces = flows.map(({ quota, waves }) => {
     const { ratePerSecond = Infinity, rampSeconds = 0 } = quota ?? {};
@@ -68,7 +68,7 @@ function forecastOf({ delivery }: Source, flows: Flow[], nodes: number): Forecas
 async function rehearseSource(
   context: Context,
   app: App,
-  given: Source,
+  given: Sendable,
   story: Story,
   counting: Counting,
 ): Promise<Rehearsal> {
@@ -152,7 +152,7 @@ export async function rehearseFollowUp(
   counting: Counting = {},
 ): Promise<Rehearsal> {
   const basis = followedIn(await readBasis(context, app, id));
-  function derive(): Source {
+  function derive(): Sendable {
     if (request.kind === 'resend') return resendOf(basis, undefined, {});
     if (request.kind === 'winner') return winnerFrom(basis, request.variant, undefined, {});
     return correctionOf(basis, request.to, request.message ?? basis.target.message, {});

@@ -3,7 +3,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { App } from '../../../shared/config/config.ts';
 import { leadsOf, mayMatchOn } from '../../../shared/domain/audiences/narrowing.ts';
 import type { Place, Selection } from '../../../shared/domain/audiences/selection.ts';
-import { type Decide, NO_CREDENTIALS, type Source } from '../../../shared/domain/broadcasts/decision.ts';
+import { type Decide, NO_CREDENTIALS, type Sendable } from '../../../shared/domain/broadcasts/decision.ts';
 import type { Story } from '../../../shared/domain/broadcasts/story.ts';
 import { Counter } from '../../../shared/domain/common/counter.ts';
 import { PLATFORMS, type Platform } from '../../../shared/domain/common/fields.ts';
@@ -46,7 +46,7 @@ export interface Survey {
 }
 
 /** With the story that it would join, if any. */
-export type Surveyed = Source & { story?: Story };
+export type Surveyed = Sendable & { story?: Story };
 
 /** The rows of one place to decide about, and how many subscribers each stands for. */
 interface Reading {
@@ -71,7 +71,7 @@ function sampleReadings(app: App, sample: PlaceSample[], platform: Platform, tot
 }
 
 /** When each push would leave, by the subscriber's id. */
-function sendTimesOf(profiles: Profile[], decide: Decide, { delivery }: Source): Map<number, number> {
+function sendTimesOf(profiles: Profile[], decide: Decide, { delivery }: Sendable): Map<number, number> {
   const times = new Map<number, number>();
   for (const profile of profiles) {
     const decision = decide(profile);

@@ -4,10 +4,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { App } from '../../../shared/config/config.ts';
 import type { Broadcast } from '../../../shared/domain/broadcasts/broadcast.ts';
 import type { Basis } from '../../../shared/domain/broadcasts/follow-ups.ts';
-import { isRunning, PHASES } from '../../../shared/domain/broadcasts/phase.ts';
-import { after, memberOf, type Story } from '../../../shared/domain/broadcasts/story.ts';
+import { isRunning } from '../../../shared/domain/broadcasts/lifecycle.ts';
+import { memberOf, type Story, withEvent } from '../../../shared/domain/broadcasts/story.ts';
 import { SalvoError } from '../../../shared/domain/common/errors.ts';
-import { admit } from '../../../shared/store/broadcasts/approval.ts';
+import { checkApproval } from '../../../shared/store/broadcasts/approval.ts';
 import { lanesOf, requireBroadcast, writeStory } from '../../../shared/store/broadcasts/broadcasts.ts';
 import { untilWritten } from '../../../shared/store/redis/retry.ts';
 import { kick } from '../../../shared/store/tubes/tubes.ts';
@@ -24,8 +24,8 @@ export interface Controlled {
 }
 
 /** An edit or a resume could let more go out. A cancel or a pause cannot, and so never waits for a count. */
-function needsAdmitting(before: Broadcast, changed: Broadcast): boolean {
-  const goesOn = changed.phase !== before.phase && PHASES[changed.phase].control === 'run';
+function mayLetMoreOut(before: Broadcast, changed: Broadcast): boolean {
+  const goesOn = before.holds !== undefined && changed.holds === undefined;
   return isRunning(changed) && (changed.revision !== before.revision || goesOn);
 }
 
@@ -40,8 +40,8 @@ export function changeStory(
     const basis = await readBasis(context, app, id);
     let changed = await change(basis);
     if (changed === basis.story) return { broadcast: basis.target, isChanged: false };
-    for (const member of changed.filter((one) => needsAdmitting(memberOf(basis.story, one.id), one))) {
-      changed = await admit(context.store, app, changed, member.id);
+    for (const member of changed.filter((one) => mayLetMoreOut(memberOf(basis.story, one.id), one))) {
+      changed = await checkApproval(context.store, app, changed, member.id);
     }
     const written = await writeStory(context.store, basis.story, changed);
     return written ? { broadcast: memberOf(written, id), isChanged: true } : false;
@@ -50,14 +50,14 @@ export function changeStory(
 
 export function assertRunning(broadcast: Broadcast, advice: string): void {
   if (isRunning(broadcast)) return;
-  const ending = broadcast.phase === 'done' ? 'has finished' : 'was cancelled';
+  const ending = broadcast.stage === 'done' ? 'has finished' : 'was cancelled';
   throw new SalvoError('conflict', `This broadcast ${ending}. ${advice}`);
 }
 
 /** Cancelling a broadcast that has ended changes nothing. */
 export async function cancel(context: Context, app: App, id: string): Promise<Controlled> {
   let { broadcast, isChanged } = await changeStory(context, app, id, ({ story, now }) =>
-    after(story, id, 'cancel', now),
+    withEvent(story, id, 'cancel', now),
   );
   const deadline = performance.now() + FINAL_COUNTS_WAIT_MS;
   while (!broadcast.finishedAt && performance.now() < deadline) {
@@ -71,8 +71,8 @@ export async function cancel(context: Context, app: App, id: string): Promise<Co
 export function setPaused(context: Context, app: App, id: string, paused: boolean): Promise<Controlled> {
   const event = paused ? 'pause' : 'resume';
   return changeStory(context, app, id, ({ story, target, now }) => {
-    if (!paused && target.phase !== 'done') assertRunning(target, 'There is nothing left to resume.');
-    return after(story, id, event, now);
+    if (!paused && target.stage !== 'done') assertRunning(target, 'There is nothing left to resume.');
+    return withEvent(story, id, event, now);
   });
 }
 

@@ -12,14 +12,14 @@ import {
   replacedRefusal,
   wholeMessage,
 } from '../../../shared/domain/broadcasts/follow-ups.ts';
-import { hasStarted, isRunning } from '../../../shared/domain/broadcasts/phase.ts';
+import { hasStarted, isRunning } from '../../../shared/domain/broadcasts/lifecycle.ts';
 import type { EditRequest } from '../../../shared/domain/broadcasts/requests.ts';
 import { isUndone, replacementOf, type Story, withMember } from '../../../shared/domain/broadcasts/story.ts';
 import { invalidField, SalvoError } from '../../../shared/domain/common/errors.ts';
 import { labelOf, type Message, narrowedTo } from '../../../shared/domain/messages/message.ts';
 import { countsOf } from '../../../shared/domain/packed/ledger.ts';
 import { changedDelivery } from '../../../shared/domain/time/delivery.ts';
-import { assessed } from '../../../shared/firing/prepare.ts';
+import { assess } from '../../../shared/firing/prepare.ts';
 import { readLedgers } from '../../../shared/store/broadcasts/broadcasts.ts';
 import type { Context } from '../context.ts';
 import { assertRunning, type Controlled, changeStory } from './control.ts';
@@ -41,7 +41,7 @@ export function assertRevision({ revision, edits }: Broadcast, seen: number | un
 }
 
 /** The record after an edit. Store it through `changeStory`, which puts it into review if need be. */
-export async function edited(
+export async function prepareEdit(
   context: Context,
   app: App,
   { story, target, now }: Basis,
@@ -61,7 +61,7 @@ export async function edited(
     const planned = Object.keys(plans);
     if (planned.length > 0)
       throw new SalvoError('conflict', `It has started, so its ${planned.join(' and ')} can no longer change.`);
-    return { ...next, message: (await assessed(context, app, next)).message };
+    return { ...next, message: (await assess(context, app, next)).message };
   }
   const { testPercent } = plans;
   if (testPercent !== undefined && story.length > 1) {
@@ -74,7 +74,7 @@ export async function edited(
   };
   const delivery = changedDelivery(target.delivery, plans, now);
   const replannedAt = Object.keys(plans).length > 0 ? now : target.replannedAt;
-  return assessed(context, app, { ...next, audience, delivery, replannedAt });
+  return assess(context, app, { ...next, audience, delivery, replannedAt });
 }
 
 export function edit(
@@ -91,10 +91,10 @@ export function edit(
       assertRunning(target, 'To change it on the phones, send a correction.');
     }
     assertRevision(target, revision);
-    const changed = await edited(context, app, basis, changes, sender);
+    const changed = await prepareEdit(context, app, basis, changes, sender);
     // Before its start it may yet be undone, and so must leave no trace on the rest.
     const isShared = changes.message && hasStarted(target) && story.length > 1;
-    return withMember(isShared ? await rewritten(context, app, basis, changed.message, sender) : story, changed);
+    return withMember(isShared ? await prepareRewrite(context, app, basis, changed.message, sender) : story, changed);
   });
 }
 
@@ -102,7 +102,13 @@ export function edit(
  * Gives a new text to all of the story that is still going out, such as a test and its winner. Those that have ended
  * take it too, or a later correction could start from their older one.
  */
-export function rewritten(context: Context, app: App, basis: Basis, text: Message, editor: Editor): Promise<Story> {
+export function prepareRewrite(
+  context: Context,
+  app: App,
+  basis: Basis,
+  text: Message,
+  editor: Editor,
+): Promise<Story> {
   const { story } = basis;
   const whole = wholeMessage(story, basis.target, text);
   function textFor({ id, origin }: Broadcast): Message {
@@ -112,7 +118,7 @@ export function rewritten(context: Context, app: App, basis: Basis, text: Messag
   return Promise.all(
     story.map((target) => {
       const isCurrent = isRunning(target) || !(isUndone(target) || replacementOf(story, target));
-      return isCurrent ? edited(context, app, { ...basis, target }, { message: textFor(target) }, editor) : target;
+      return isCurrent ? prepareEdit(context, app, { ...basis, target }, { message: textFor(target) }, editor) : target;
     }),
   );
 }

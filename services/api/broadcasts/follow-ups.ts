@@ -10,7 +10,7 @@ import {
   winnerFrom,
   winnerRefusal,
 } from '../../../shared/domain/broadcasts/follow-ups.ts';
-import { hasStarted, isRunning } from '../../../shared/domain/broadcasts/phase.ts';
+import { hasStarted, isRunning } from '../../../shared/domain/broadcasts/lifecycle.ts';
 import type { CorrectionRequest, ResendRequest, WinnerRequest } from '../../../shared/domain/broadcasts/requests.ts';
 import { idsOf, replacementOf, type Story, winnerOf } from '../../../shared/domain/broadcasts/story.ts';
 import { randomId } from '../../../shared/domain/common/digest.ts';
@@ -18,7 +18,7 @@ import { untilWritten } from '../../../shared/store/redis/retry.ts';
 import type { Context } from '../context.ts';
 import { followedIn, readBasis } from './basis.ts';
 import { type Controlled, changeStory } from './control.ts';
-import { assertRevision, rewritten } from './edit.ts';
+import { assertRevision, prepareRewrite } from './edit.ts';
 import { type Fired, idFor, launch, type Sender, storeProposal } from './fire.ts';
 import { fingerprintOf } from './idempotency.ts';
 
@@ -45,7 +45,7 @@ async function correctInPlace(
     if (isRepeat(basis.target) || !fitsInPlace(basis.story, request)) return basis.story;
     refuse(correctionRefusal(basis, 'waiting'));
     if (target.id === id) assertRevision(basis.target, request.revision);
-    return rewritten(context, app, basis, request.message, editor);
+    return prepareRewrite(context, app, basis, request.message, editor);
   });
   return result.isChanged || isRepeat(result.broadcast) ? result : undefined;
 }

@@ -17,7 +17,7 @@ import { errorText, invalidField, SalvoError } from '../../../shared/domain/comm
 import type { Platform } from '../../../shared/domain/common/fields.ts';
 import { LIVE_PLATFORMS } from '../../../shared/domain/common/platforms.ts';
 import { deliveryOf } from '../../../shared/domain/time/delivery.ts';
-import { assessed } from '../../../shared/firing/prepare.ts';
+import { assess } from '../../../shared/firing/prepare.ts';
 import { ChannelRefusal } from '../../../shared/providers/channels.ts';
 import { routesOf } from '../../../shared/providers/registry.ts';
 import { createLive, type LiveRecord, readLive, writeEvent } from '../../../shared/store/live/events.ts';
@@ -114,7 +114,7 @@ export function startLive(context: Context, app: App, request: LiveStart, sender
     };
     assertFits(event);
     // Whatever would refuse the start must do so before there is an event or a channel.
-    await Promise.all([assessed(context, app, proposal.source), context.store.assertRoom()]);
+    await Promise.all([assess(context, app, proposal.source), context.store.assertRoom()]);
     if (!(await readLive(context.store, event))) await create(context, app, event, platforms.includes('ios'));
     if ((await requireLive(context, app, id)).event.fingerprint !== fingerprint) throw KEY_REUSED;
     // Apple may have taken its time, and the undo window opens only now.

@@ -1,6 +1,6 @@
 import type { App } from '../../../shared/config/config.ts';
+import { hasStarted } from '../../../shared/domain/broadcasts/lifecycle.ts';
 import { type LivePage, type LiveStatus, type LiveSummary, summarize } from '../../../shared/domain/broadcasts/live.ts';
-import { hasStarted } from '../../../shared/domain/broadcasts/phase.ts';
 import { readBroadcast, readBroadcasts } from '../../../shared/store/broadcasts/broadcasts.ts';
 import { type LiveRecord, listLive, readLive } from '../../../shared/store/live/events.ts';
 import type { Context } from '../context.ts';

@@ -5,7 +5,7 @@ import type { App } from '../../../shared/config/config.ts';
 import { isMarkIn } from '../../../shared/domain/audiences/facts.ts';
 import type { Broadcast } from '../../../shared/domain/broadcasts/broadcast.ts';
 import { renditionsIn } from '../../../shared/domain/broadcasts/decision.ts';
-import { hasStarted } from '../../../shared/domain/broadcasts/phase.ts';
+import { hasStarted } from '../../../shared/domain/broadcasts/lifecycle.ts';
 import type { OpenRequest } from '../../../shared/domain/broadcasts/requests.ts';
 import { DAY_MS, MINUTE_MS } from '../../../shared/domain/common/clock.ts';
 import { actionIdsOf } from '../../../shared/domain/messages/message.ts';

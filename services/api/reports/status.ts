@@ -1,7 +1,7 @@
 import type { App } from '../../../shared/config/config.ts';
 import type { Broadcast } from '../../../shared/domain/broadcasts/broadcast.ts';
 import { isScanned, isTestSend, totalOf } from '../../../shared/domain/broadcasts/broadcast.ts';
-import { hasStarted, isRunning, PHASES } from '../../../shared/domain/broadcasts/phase.ts';
+import { hasStarted, isRunning, stateOf } from '../../../shared/domain/broadcasts/lifecycle.ts';
 import { withMember } from '../../../shared/domain/broadcasts/story.ts';
 import { countsOf, type Ledger, timelineOf } from '../../../shared/domain/packed/ledger.ts';
 import type { Status, StatusPage } from '../../../shared/domain/reports/status.ts';
@@ -25,8 +25,14 @@ import {
 } from './progress.ts';
 import { storyStatus } from './story-status.ts';
 
-function stateOf(broadcast: Broadcast, total: Ledger, scanned: boolean, paused: boolean, now: number): Status['state'] {
-  const { state } = PHASES[broadcast.phase];
+function stateNow(
+  broadcast: Broadcast,
+  total: Ledger,
+  scanned: boolean,
+  paused: boolean,
+  now: number,
+): Status['state'] {
+  const state = stateOf(broadcast);
   if (isRunning(broadcast) && paused && state !== 'review') return 'paused';
   if (state !== 'sending') return state;
   const { pending, deferred } = countsOf(total);
@@ -73,7 +79,7 @@ async function buildStatus(
   const leftOut = broadcast.leftOut.map((platform) => leftOutProblem(broadcast.app, platform, broadcast));
   return {
     ...record,
-    state: stateOf(broadcast, total, scanned, paused, basis.now),
+    state: stateNow(broadcast, total, scanned, paused, basis.now),
     problems: [...leftOut, ...problemsIn(ledgers, around, !hasStarted(broadcast))],
     warnings: warningsOf(context, broadcast, ledgers),
     ...figures,

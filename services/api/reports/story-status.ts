@@ -9,7 +9,7 @@ import {
   resendRefusal,
   winnerRefusal,
 } from '../../../shared/domain/broadcasts/follow-ups.ts';
-import { allows, hasStarted, isAhead, isRunning } from '../../../shared/domain/broadcasts/phase.ts';
+import { allows, hasStarted, isAhead, isRunning } from '../../../shared/domain/broadcasts/lifecycle.ts';
 import {
   idsOf,
   isUndone,
@@ -43,7 +43,7 @@ function choicesOf(basis: Basis, counts: Counts): Pick<Status, 'actions' | 'corr
   const correctTo = isUndone(target) ? [] : scopes.filter((to) => !correctionRefusal(basis, to));
   const isEditable = !target.live && isRunning(target) && !replacementOf(story, target);
   const isResent = membersAfter(story, target).some(
-    ({ origin, phase }) => origin?.id === target.id && origin.kind === 'resend' && phase === 'done',
+    ({ origin, stage }) => origin?.id === target.id && origin.kind === 'resend' && stage === 'done',
   );
   const offered: Record<Action, boolean> = {
     approve: isInReview(target),
@@ -80,7 +80,7 @@ function reviewOf({ review, authors = [], delivery }: Basis['target']): Status['
 
 export function storyStatus(basis: Basis, counts: Counts): Omit<Status, Progress> {
   const { story, target, now } = basis;
-  const { id, firedBy, label, revision, audience, message, origin, phase, heldBy, stoppedBy } = target;
+  const { id, firedBy, label, revision, audience, message, origin, stage, heldBy, stoppedBy } = target;
   const {
     ttlSeconds,
     quietHours,
@@ -92,7 +92,7 @@ export function storyStatus(basis: Basis, counts: Counts): Omit<Status, Progress
     startsAt,
   } = target.delivery;
   const isWinner = origin?.variant !== undefined;
-  const end = phase === 'done' ? 'done' : stoppedBy ? 'replaced' : 'cancelled';
+  const end = stage === 'done' ? 'done' : stoppedBy ? 'replaced' : 'cancelled';
   return {
     ...{ id, firedBy, label, revision, message },
     liveEvent: target.live?.event,

@@ -6,7 +6,7 @@ import { explainMismatch } from '../../../shared/domain/audiences/mismatch.ts';
 import { type Broadcast, controlOf, plannedAtOf } from '../../../shared/domain/broadcasts/broadcast.ts';
 import { compileDecider, NO_CREDENTIALS } from '../../../shared/domain/broadcasts/decision.ts';
 import { hasOutcomes } from '../../../shared/domain/broadcasts/follow-ups.ts';
-import { hasStarted, isRunning } from '../../../shared/domain/broadcasts/phase.ts';
+import { hasStarted, isRunning } from '../../../shared/domain/broadcasts/lifecycle.ts';
 import type { Story } from '../../../shared/domain/broadcasts/story.ts';
 import { DAY_MS } from '../../../shared/domain/common/clock.ts';
 import { PLATFORMS, type Platform } from '../../../shared/domain/common/fields.ts';

@@ -4,7 +4,7 @@ import type { App } from '../../../shared/config/config.ts';
 import { filterOf } from '../../../shared/domain/audiences/audience.ts';
 import { assertLasting } from '../../../shared/domain/audiences/segment.ts';
 import { everyone } from '../../../shared/domain/audiences/selection.ts';
-import type { Source } from '../../../shared/domain/broadcasts/decision.ts';
+import type { Sendable } from '../../../shared/domain/broadcasts/decision.ts';
 import { invalidField, SalvoError } from '../../../shared/domain/common/errors.ts';
 import { isSame } from '../../../shared/domain/common/values.ts';
 import {
@@ -16,7 +16,7 @@ import {
   type ScheduleRequest,
 } from '../../../shared/domain/schedules/schedule.ts';
 import { deliveryOf } from '../../../shared/domain/time/delivery.ts';
-import { assessed } from '../../../shared/firing/prepare.ts';
+import { assess } from '../../../shared/firing/prepare.ts';
 import { StepWithLists } from '../../../shared/store/audiences/new-lists.ts';
 import {
   countSchedules,
@@ -42,7 +42,7 @@ export function required(app: App, name: string, schedule: Schedule | undefined)
   return schedule;
 }
 
-function partsOf(name: string, { audience, message }: Recurring): Pick<Source, 'audience' | 'message'> {
+function partsOf(name: string, { audience, message }: Recurring): Pick<Sendable, 'audience' | 'message'> {
   return { audience: { ...everyone(listOwnerOf(name)), filter: filterOf(audience) }, message };
 }
 
@@ -91,7 +91,7 @@ export async function saveSchedule(
 ): Promise<Changed> {
   filtersIn(broadcast).forEach(assertLasting);
   // Refuses what could not be fired now.
-  await assessed(context, app, {
+  await assess(context, app, {
     ...partsOf(name, broadcast),
     delivery: deliveryOf(broadcast, context.store.clock.now()),
   });

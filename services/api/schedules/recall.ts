@@ -2,8 +2,8 @@
 import type { App } from '../../../shared/config/config.ts';
 import type { Broadcast } from '../../../shared/domain/broadcasts/broadcast.ts';
 import { totalOf } from '../../../shared/domain/broadcasts/broadcast.ts';
-import { isRunning } from '../../../shared/domain/broadcasts/phase.ts';
-import { after, reachesMore, type Story, withMember } from '../../../shared/domain/broadcasts/story.ts';
+import { isRunning } from '../../../shared/domain/broadcasts/lifecycle.ts';
+import { reachesMore, type Story, withEvent, withMember } from '../../../shared/domain/broadcasts/story.ts';
 import { isSame } from '../../../shared/domain/common/values.ts';
 import { countsOf } from '../../../shared/domain/packed/ledger.ts';
 import { hasSamePlans, isStillWanted } from '../../../shared/domain/schedules/occurrences.ts';
@@ -11,14 +11,14 @@ import { isToCome, turnAt } from '../../../shared/domain/schedules/rhythm.ts';
 import type { Occurrence, Schedule } from '../../../shared/domain/schedules/schedule.ts';
 import { readScheduleZones } from '../../../shared/firing/occurrences.ts';
 import type { StepWithLists } from '../../../shared/store/audiences/new-lists.ts';
-import { admit } from '../../../shared/store/broadcasts/approval.ts';
+import { checkApproval } from '../../../shared/store/broadcasts/approval.ts';
 import { readBroadcasts, readLedgers, readStory, stageStory } from '../../../shared/store/broadcasts/broadcasts.ts';
 import { basisIn } from '../broadcasts/basis.ts';
-import { edited } from '../broadcasts/edit.ts';
+import { prepareEdit } from '../broadcasts/edit.ts';
 import type { Context } from '../context.ts';
 
 function stopped(story: Story, now: number): Story {
-  return story.filter(reachesMore).reduce((changed, { id }) => after(changed, id, 'cancel', now), story);
+  return story.filter(reachesMore).reduce((changed, { id }) => withEvent(changed, id, 'cancel', now), story);
 }
 
 /** Adds to `step` what becomes of the occurrences of `before` under `next`, and gives them as they are then. */
@@ -45,9 +45,12 @@ export async function followChange(
         ...(before.broadcast.label !== broadcast.label && { label: broadcast.label ?? name }),
       };
       if (Object.keys(changes).length === 0) return occurrence;
-      const rewritten = await edited(context, app, basisIn(context, story, head.id), changes, { firedBy, authors });
-      const admitted = await admit(store, app, withMember(story, rewritten), head.id);
-      stageStory(step, store, story, await step.storyApart(story, admitted));
+      const rewritten = await prepareEdit(context, app, basisIn(context, story, head.id), changes, {
+        firedBy,
+        authors,
+      });
+      const checked = await checkApproval(store, app, withMember(story, rewritten), head.id);
+      stageStory(step, store, story, await step.storyApart(story, checked));
       return occurrence;
     }
     const { sent } = countsOf(totalOf(await readLedgers(store, head)));

@@ -1,7 +1,7 @@
 // What a reply says of a schedule.
 import { DateTime } from 'luxon';
 import type { App } from '../../../shared/config/config.ts';
-import { PHASES } from '../../../shared/domain/broadcasts/phase.ts';
+import { stateOf } from '../../../shared/domain/broadcasts/lifecycle.ts';
 import { iso } from '../../../shared/domain/common/clock.ts';
 import { zoneOf } from '../../../shared/domain/common/zone.ts';
 import { deliveryAt, shownTime } from '../../../shared/domain/schedules/occurrences.ts';
@@ -48,10 +48,7 @@ export async function scheduleStatusOf(
   );
   const occurrences = latest.map((occurrence, position) => {
     const [stamp, { problem }] = [stamps[position], occurrence];
-    const made = stamp && {
-      id: occurrence.ids.at(-1),
-      state: PHASES[JSON.parse(stamp).phase as keyof typeof PHASES].state,
-    };
+    const made = stamp && { id: occurrence.ids.at(-1), state: stateOf(JSON.parse(stamp)) };
     return { at: shownTime(occurrence), problem, ...made };
   });
   return {

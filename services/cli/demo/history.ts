@@ -1,7 +1,7 @@
 // A made-up month before the demo, so that the overview has something to show. Each day is marked as made up.
 import { DAY_MS, dayOf, HOUR_MS } from '../../../shared/domain/common/clock.ts';
 import { detailsOf, type Ledger } from '../../../shared/domain/packed/ledger.ts';
-import { countsWith, type Entry, fieldOf, type Slice } from '../../../shared/domain/stats/day.ts';
+import { countsWith, type DayEntry, fieldOf, type Slice } from '../../../shared/domain/stats/day.ts';
 import { USUAL_DAYS } from '../../../shared/domain/stats/report.ts';
 import { clearActivity, readDays, writeClosedDay } from '../../../shared/store/stats/days.ts';
 import { sampleDay } from '../../../shared/store/stats/sample.ts';
@@ -30,7 +30,7 @@ const DAILY_SHARES = { subscribed: 0.005, optedOut: 0.0008, retired: 0.0016 };
 
 const around = (amount: number): number => Math.round(amount * (0.75 + Math.random() / 2));
 
-function broadcastsOn(day: number, audience: Ledger): Entry[] {
+function broadcastsOn(day: number, audience: Ledger): DayEntry[] {
   const platforms = detailsOf(audience, 'active:platform');
   const everyone = platforms.reduce((sum, [, count]) => sum + count, 0);
   return Array.from({ length: 2 + (day % 3) }, (_unused, position) => {

@@ -1,5 +1,5 @@
 // What a restore tells its operator and the audit log.
-import { PHASES } from '../../../shared/domain/broadcasts/phase.ts';
+import { stateOf } from '../../../shared/domain/broadcasts/lifecycle.ts';
 import { iso } from '../../../shared/domain/common/clock.ts';
 import type { SkippedSchedule } from '../../../shared/store/backup/hold.ts';
 import type { Restored } from '../../../shared/store/backup/restore.ts';
@@ -42,9 +42,10 @@ export function reportOf({ header, split, apps }: Survey, restored: Restored, wa
     subscribers: restored.subscribers,
     shards: split.to,
     pausedApps: [...apps].sort(),
-    unfinished: restored.unfinished.map(({ app, id, createdAt, phase, message }) => {
+    unfinished: restored.unfinished.map((broadcast) => {
+      const { app, id, createdAt, message } = broadcast;
       const title = message.title ?? message.body ?? '';
-      return { app, id, createdAt: iso(createdAt), state: PHASES[phase].state, title };
+      return { app, id, createdAt: iso(createdAt), state: stateOf(broadcast), title };
     }),
     waitingPushes: restored.waitingPushes.map(({ app, id, waiting, isCancelled }) => {
       return { app, id, waiting, state: isCancelled ? 'cancelled' : 'waiting' };

@@ -1,8 +1,8 @@
 // Walks a live event from its start to its removal. Every step can be repeated after a crash, or by two nodes at once.
 import type { Broadcast } from '../../../shared/domain/broadcasts/broadcast.ts';
+import { hasStarted, isRunning } from '../../../shared/domain/broadcasts/lifecycle.ts';
 import { ended, endsAt } from '../../../shared/domain/broadcasts/live.ts';
-import { hasStarted, isRunning } from '../../../shared/domain/broadcasts/phase.ts';
-import { after } from '../../../shared/domain/broadcasts/story.ts';
+import { withEvent } from '../../../shared/domain/broadcasts/story.ts';
 import { DAY_MS, SECOND_MS } from '../../../shared/domain/common/clock.ts';
 import { readBroadcast, writeStory } from '../../../shared/store/broadcasts/broadcasts.ts';
 import {
@@ -64,7 +64,7 @@ export class LiveEvents {
     const { store, config } = this.node;
     const [{ event, channel }, now] = [record, this.node.now()];
     if (start && isRunning(start)) {
-      await writeStory(store, [start], after([start], start.id, 'cancel', now));
+      await writeStory(store, [start], withEvent([start], start.id, 'cancel', now));
       return now;
     }
     if (event.channelId && !channel.isDeleted) return Infinity;

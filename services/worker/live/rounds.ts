@@ -3,8 +3,8 @@
 // the end of a large audience.
 import type { Broadcast } from '../../../shared/domain/broadcasts/broadcast.ts';
 import { isScanned } from '../../../shared/domain/broadcasts/broadcast.ts';
+import { isRunning } from '../../../shared/domain/broadcasts/lifecycle.ts';
 import { fansOut, LIVE_ARRIVAL_MS, LIVE_LIFE_MS } from '../../../shared/domain/broadcasts/live.ts';
-import { isRunning } from '../../../shared/domain/broadcasts/phase.ts';
 import { SECOND_MS } from '../../../shared/domain/common/clock.ts';
 import { digest } from '../../../shared/domain/common/digest.ts';
 import { countsOf, type Ledger, sumLedgers } from '../../../shared/domain/packed/ledger.ts';
@@ -52,7 +52,7 @@ function roundOf({ event, round }: LiveRecord, start: Broadcast, isStartScanned:
     platforms: start.platforms.filter(fansOut),
     leftOut: [],
     estimated: start.estimated,
-    phase: 'sending',
+    stage: 'sending',
     revision: 0,
   };
 }

@@ -8,7 +8,7 @@ import {
   plannedAtOf,
   termsOf,
 } from '../../../shared/domain/broadcasts/broadcast.ts';
-import { hasStarted } from '../../../shared/domain/broadcasts/phase.ts';
+import { hasStarted } from '../../../shared/domain/broadcasts/lifecycle.ts';
 import { membersBefore, type Story } from '../../../shared/domain/broadcasts/story.ts';
 import { renditionField } from '../../../shared/domain/messages/rendition.ts';
 import { periodField } from '../../../shared/domain/packed/ledger.ts';
@@ -97,7 +97,7 @@ export class BroadcastSource implements Source {
   async replacedLanes(lane: Lane): Promise<Lane[]> {
     if (!this.record.origin) return [];
     const earlier = membersBefore(await this.readStory(), this.record);
-    return earlier.filter(({ phase }) => phase === 'cancelling').map(({ id }) => ({ ...lane, name: id }));
+    return earlier.filter(({ stage }) => stage === 'cancelling').map(({ id }) => ({ ...lane, name: id }));
   }
 
   private async readStory(): Promise<Story> {

@@ -4,7 +4,7 @@ import type { Caller } from '../access/access.ts';
 import type { Message } from '../messages/message.ts';
 import { wordingsOf } from '../messages/message.ts';
 import type { Broadcast } from './broadcast.ts';
-import { allows, isRunning, moved } from './phase.ts';
+import { hasHold, isRunning, type Lifecycle, withHold, withoutHold } from './lifecycle.ts';
 
 /** An app's `approval`. */
 export interface ApprovalRule {
@@ -58,8 +58,8 @@ export function followUpAuthors(from: Broadcast, message: Message, authors: Auth
   return isServersOwn ? [] : joinAuthors(from.authors, authors);
 }
 
-export function isInReview(broadcast: Pick<Broadcast, 'phase'>): boolean {
-  return allows(broadcast, 'release');
+export function isInReview(broadcast: Lifecycle): boolean {
+  return hasHold(broadcast, 'review');
 }
 
 /** The most devices that what these authors wrote may reach without approval. */
@@ -79,14 +79,14 @@ export function rewrittenBy(broadcast: Broadcast, authors: Author[]): Broadcast 
 }
 
 export function referred(broadcast: Broadcast, now: number): Broadcast {
-  return { ...moved(broadcast, 'refer', now), review: broadcast.review ?? { requestedAt: now } };
+  return { ...withHold(broadcast, 'review'), review: broadcast.review ?? { requestedAt: now } };
 }
 
 /** Lets it go on, because `by` has approved it or, without that, because it no longer needs approval. */
 export function released(broadcast: Broadcast, now: number, by?: string): Broadcast {
   if (!isInReview(broadcast)) return broadcast;
   const review = by === undefined ? undefined : { requestedAt: now, ...broadcast.review, approval: { by, at: now } };
-  return { ...moved(broadcast, 'release', now), review };
+  return { ...withoutHold(broadcast, 'review'), review };
 }
 
 /** Why this caller may not approve what `authors` wrote. */

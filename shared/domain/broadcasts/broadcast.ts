@@ -1,11 +1,11 @@
-// A broadcast as it is stored: an audience, a delivery, a message and a phase.
+// A broadcast as it is stored: an audience, a delivery, a message and a life cycle.
 
 import type { Platform } from '../common/fields.ts';
 import type { Ledger } from '../packed/ledger.ts';
 import { sumLedgers } from '../packed/ledger.ts';
 import { lastExpiry } from '../time/timing.ts';
-import type { Source } from './decision.ts';
-import { type Control, PHASES, type Phase } from './phase.ts';
+import type { Sendable } from './decision.ts';
+import { isCancelled, type Lifecycle } from './lifecycle.ts';
 
 export const DEFAULT_TTL_SECONDS = 86_400;
 /** The most that FCM allows. */
@@ -55,11 +55,9 @@ export function isScanned({ started, scanned = 0, maxId = 0 }: Ledger, laneCount
 }
 
 /** The small part of a record that workers poll. Every change to the record changes it. */
-export interface Standing {
-  phase: Phase;
+export interface Standing extends Lifecycle {
   /** Rises with each edit. */
   revision: number;
-  finishedAt?: number;
   /** Its lanes are removed and its end is announced. */
   cleared?: boolean;
   /** The broadcast of its story that it waits for. */
@@ -73,7 +71,7 @@ export interface Standing {
   review?: Review;
 }
 
-export interface Broadcast extends Source, Standing {
+export interface Broadcast extends Sendable, Standing {
   id: string;
   app: string;
   firedBy: string;
@@ -105,8 +103,12 @@ export function plannedAtOf({ createdAt, replannedAt }: Broadcast): number {
   return replannedAt ?? createdAt;
 }
 
-export function controlOf({ phase, heldBy }: Standing): Control {
-  return heldBy ? 'hold' : PHASES[phase].control;
+/** What workers do with the pushes that are left. */
+export type Control = 'run' | 'hold' | 'cancel';
+
+export function controlOf(standing: Standing): Control {
+  if (standing.heldBy || standing.holds) return 'hold';
+  return isCancelled(standing) ? 'cancel' : 'run';
 }
 
 /** All that a worker needs to know of a broadcast besides its decisions. */
@@ -126,11 +128,11 @@ export function termsOf({ createdAt, delivery, collapseId, isOrdered = false }: 
   return { createdAt, startsAt, expiresAt: lastExpiry(delivery), ttlSeconds, ratePerSecond, collapseId, isOrdered };
 }
 
-export function isTestSend({ audience }: Source): boolean {
+export function isTestSend({ audience }: Sendable): boolean {
   return audience.devices !== undefined;
 }
 
 /** A test send or a live event's update stays out of the history and calls no webhook. */
-export function isUnlisted(source: Source & Pick<Broadcast, 'live'>): boolean {
+export function isUnlisted(source: Sendable & Pick<Broadcast, 'live'>): boolean {
   return isTestSend(source) || source.live?.isUpdate === true;
 }

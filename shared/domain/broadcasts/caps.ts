@@ -4,14 +4,14 @@ import { HOUR_MS } from '../common/clock.ts';
 import type { Cap } from '../common/fields.ts';
 import { endingField } from '../packed/ledger.ts';
 import { isTestSend } from './broadcast.ts';
-import type { Source } from './decision.ts';
+import type { Sendable } from './decision.ts';
 
 export const CAPPED = endingField('skipped', 'FrequencyCap');
 
 export const windowMs = ({ hours }: Cap): number => Math.ceil(hours * HOUR_MS);
 
 /** Whether a broadcast's pushes use up allowances. Those of one that ignores the caps still do. */
-export function isCounted(source: Source, caps: Cap[]): boolean {
+export function isCounted(source: Sendable, caps: Cap[]): boolean {
   const isForHolders = source.audience.only?.group === 'received';
   return caps.length > 0 && !source.message.silent && !isTestSend(source) && !isForHolders;
 }

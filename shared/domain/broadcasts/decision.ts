@@ -12,8 +12,8 @@ import type { Profile } from '../packed/rows.ts';
 import { joinerTest } from '../time/late-joiners.ts';
 import { type ClockDefaults, type Delivery, type Timing, timingOf } from '../time/timing.ts';
 
-/** A broadcast, or a personal push. */
-export interface Source {
+/** Whom to send what, and when: a broadcast, or a personal push. */
+export interface Sendable {
   audience: Selection;
   delivery: Delivery;
   message: Message;
@@ -43,12 +43,12 @@ const ended = memo((field): Decision => ({ action: 'end', field }));
 const deferred = memo((wakeAt: number): Decision => ({ action: 'defer', wakeAt }));
 
 /** The filters of a source: its audience's, its variants', and all those inside them. */
-export function filtersOf({ audience, message }: Pick<Source, 'audience' | 'message'>): Filter[] {
+export function filtersOf({ audience, message }: Pick<Sendable, 'audience' | 'message'>): Filter[] {
   return [audience.filter, ...(message.variants ?? []).flatMap(({ when }) => when ?? [])].flatMap(partsOf);
 }
 
 /** A copy in which `change` has replaced the audience's filter and each variant's. */
-export async function withFilters<Item extends Pick<Source, 'audience' | 'message'>>(
+export async function withFilters<Item extends Pick<Sendable, 'audience' | 'message'>>(
   source: Item,
   change: (filter: Filter) => Promise<Filter>,
 ): Promise<Item> {
@@ -66,7 +66,7 @@ export async function withFilters<Item extends Pick<Source, 'audience' | 'messag
 
 /** Picks each subscriber's rendition, whether or not they are in the audience. */
 export function renditionsIn(
-  { audience, message, delivery }: Source,
+  { audience, message, delivery }: Sendable,
   place: Place,
 ): (profile: Profile, facts: Facts) => Rendition {
   const drawn = renditionsOf(message, place, audience.seed, delivery.startsAt);
@@ -96,7 +96,7 @@ function occurrenceExclusion(
 }
 
 /** Compiles a source for one place. The result makes the decisions for one moment. */
-export function compileDecider(source: Source, place: Place, app: AppRules): (now: number, facts?: Facts) => Decide {
+export function compileDecider(source: Sendable, place: Place, app: AppRules): (now: number, facts?: Facts) => Decide {
   const exclusion = exclusionOf(
     source.audience,
     place,

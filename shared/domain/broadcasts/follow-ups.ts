@@ -15,8 +15,8 @@ import {
 } from '../messages/message.ts';
 import { deliveryOf } from '../time/delivery.ts';
 import type { Broadcast, CorrectionScope, Origin } from './broadcast.ts';
-import type { Source } from './decision.ts';
-import { hasStarted, isRunning, PHASES } from './phase.ts';
+import type { Sendable } from './decision.ts';
+import { hasStarted, isCancelled, isRunning } from './lifecycle.ts';
 import type { TimingRequest } from './requests.ts';
 import {
   correctedAudience,
@@ -36,7 +36,7 @@ import {
 /** A story is read whole for each status, so it must stay small. */
 const MAX_STORY_LENGTH = 50;
 
-export type FollowUp = Source & { origin: Origin };
+export type FollowUp = Sendable & { origin: Origin };
 
 /** The broadcast that a follow-up is asked of, in its story. */
 export interface Basis {
@@ -91,7 +91,7 @@ export function winnerRefusal(basis: Basis, variant?: string): string | undefine
   }
   const [refusal, winner] = [storyRefusal(basis), winnerOf(story)];
   if (refusal || !winner) return refusal;
-  const mayGoOn = PHASES[winner.phase].control === 'cancel' && !replacementOf(story, winner);
+  const mayGoOn = isCancelled(winner) && !replacementOf(story, winner);
   if (mayGoOn && (variant ?? winner.origin?.variant) === winner.origin?.variant) {
     return hasOutcomes(winner, basis.outcomesFrom) ? undefined : OUTCOMES_EXPIRED;
   }

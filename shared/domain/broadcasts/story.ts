@@ -6,7 +6,7 @@ import { countsOf } from '../packed/ledger.ts';
 import { mayGrow } from '../time/late-joiners.ts';
 import type { Broadcast } from './broadcast.ts';
 import { totalOf } from './broadcast.ts';
-import { allows, hasStarted, isAhead, isRunning, moved, type PhaseEvent } from './phase.ts';
+import { allows, hasStarted, isAhead, isRunning, type LifecycleEvent, moved } from './lifecycle.ts';
 
 /** Oldest first, so the original leads. */
 export type Story = Broadcast[];
@@ -29,8 +29,8 @@ const isCorrection = ({ origin }: Broadcast): boolean => origin?.kind === 'corre
 export const isRemake = ({ origin }: Pick<Broadcast, 'origin'>): boolean => origin?.kind === 'remake';
 
 /** The sender cancelled it before it started, so it counts for nothing. */
-export function isUndone({ phase, stoppedBy }: Broadcast): boolean {
-  return phase === 'withdrawn' && !stoppedBy;
+export function isUndone({ stage, stoppedBy }: Broadcast): boolean {
+  return stage === 'withdrawn' && !stoppedBy;
 }
 
 export function reachedNobody({ finishedAt, summary = {} }: Broadcast): boolean {
@@ -56,7 +56,7 @@ export function replacementOf(story: Story, broadcast: Broadcast): Broadcast | u
 /** The story's newest winner, unless the sender cancelled it before any push left. */
 export function winnerOf(story: Story): Broadcast | undefined {
   const givesWay = (winner: Broadcast): boolean =>
-    winner.phase !== 'done' && !winner.stoppedBy && reachedNobody(winner);
+    winner.stage !== 'done' && !winner.stoppedBy && reachedNobody(winner);
   return story
     .slice(formerMembers(story).length)
     .findLast((member) => member.origin?.kind === 'winner' && !givesWay(member));
@@ -127,7 +127,7 @@ function holderOf(story: Story, member: Broadcast): Broadcast | undefined {
   // Who has a cancelled broadcast is known only when its last pushes in flight are on record. One that is cancelled
   // itself waits too, because whom it counts off is the audience of the next.
   const needed = earlierIdsOf(member.audience);
-  return pending ?? story.find(({ id, phase }) => phase === 'cancelling' && needed.includes(id));
+  return pending ?? story.find(({ id, stage }) => stage === 'cancelling' && needed.includes(id));
 }
 
 /** Works out again what each broadcast owes to the rest of its story. Every change to a story ends with this. */
@@ -146,7 +146,7 @@ export function withMember(story: Story, changed: Broadcast): Story {
 }
 
 /** The story after something happens to one of its broadcasts. A correction that starts cancels all before it. */
-export function after(story: Story, id: string, event: PhaseEvent, now: number): Story {
+export function withEvent(story: Story, id: string, event: LifecycleEvent, now: number): Story {
   const member = memberOf(story, id);
   if (!allows(member, event)) return story;
   const next = moved(member, event, now);
@@ -158,5 +158,5 @@ export function after(story: Story, id: string, event: PhaseEvent, now: number):
 }
 
 export function startedIfDue(story: Story, id: string, now: number): Story {
-  return memberOf(story, id).delivery.startsAt <= now ? after(story, id, 'start', now) : story;
+  return memberOf(story, id).delivery.startsAt <= now ? withEvent(story, id, 'start', now) : story;
 }

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { reviewStatusSchema } from '../broadcasts/approval.ts';
 import { FOLLOW_UPS } from '../broadcasts/broadcast.ts';
-import { STATES } from '../broadcasts/phase.ts';
+import { STATES } from '../broadcasts/lifecycle.ts';
 import { broadcastSchema, scopeSchema } from '../broadcasts/requests.ts';
 import { platformSchema } from '../common/fields.ts';
 import { countsSchema, ENDINGS, timelineSchema, wakesSchema } from './reports.ts';

@@ -1,6 +1,6 @@
 import { filterOf } from '../audiences/audience.ts';
 import { type Selection, testGroup } from '../audiences/selection.ts';
-import type { Source } from '../broadcasts/decision.ts';
+import type { Sendable } from '../broadcasts/decision.ts';
 import { iso } from '../common/clock.ts';
 import { isSame } from '../common/values.ts';
 import { DEFAULT_TIMING, deliveryOf } from '../time/delivery.ts';
@@ -29,7 +29,7 @@ export function sourceAt(
   occurrence: Occurrence,
   seed: string,
   earlier: NonNullable<Selection['occurrence']>,
-): Source & { label: string } {
+): Sendable & { label: string } {
   const { audience, testPercent, message, label = name } = broadcast;
   return {
     audience: {

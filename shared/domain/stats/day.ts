@@ -33,7 +33,7 @@ export function fieldOf(measure: Measure | 'active', slice: Slice): string {
 }
 
 /** What a day keeps of a broadcast that began on it. */
-export interface Entry {
+export interface DayEntry {
   id: string;
   at: number;
   title: string;
@@ -51,7 +51,7 @@ export interface Day {
   counts: Ledger;
   /** Whether `counts` has `active`. It has not if Salvo did not run that day. */
   wasCounted: boolean;
-  broadcasts: Entry[];
+  broadcasts: DayEntry[];
   madeUp?: boolean;
 }
 
@@ -68,7 +68,7 @@ export function sentIn(ledgers: Ledgers): Ledger {
   return Object.fromEntries(Object.entries(ledgers).map(([platform, { sent = 0 }]) => [platform, sent]));
 }
 
-export function entryOf(broadcast: Broadcast): Entry {
+export function entryOf(broadcast: Broadcast): DayEntry {
   const { id, message, audience, summary } = broadcast;
   return {
     id,
@@ -83,7 +83,7 @@ export function entryOf(broadcast: Broadcast): Entry {
 }
 
 /** Adds the broadcasts' pushes to a day's counts of readers, and drops the topics that have no figures. */
-export function countsWith(readers: Ledger, broadcasts: Entry[]): Ledger {
+export function countsWith(readers: Ledger, broadcasts: DayEntry[]): Ledger {
   const counts = Object.fromEntries(
     Object.entries(readers).filter(([field]) => {
       const slice = field.slice(field.indexOf(':') + 1) as Slice;
@@ -103,7 +103,12 @@ export function countsWith(readers: Ledger, broadcasts: Entry[]): Ledger {
 }
 
 /** By the cautious end of each rate's interval, so that a push to three people tops neither list. */
-function rank(broadcasts: Entry[], { platform, topic }: StatsQuery, now: number, most: number): [Entry[], Entry[]] {
+function rank(
+  broadcasts: DayEntry[],
+  { platform, topic }: StatsQuery,
+  now: number,
+  most: number,
+): [DayEntry[], DayEntry[]] {
   const rated = broadcasts
     .filter(({ isSilent, topics }) => !isSilent && (!topic || topics.includes(topic)))
     .map((entry) => ({ entry, ...openRate(amountIn(entry.sent, platform), amountIn(entry.opened, platform)) }))
@@ -159,7 +164,7 @@ export function statsOf(days: Day[], query: StatsQuery, now: number): Stats {
       .sort((first, second) => (second.active ?? 0) - (first.active ?? 0) || second.sent - first.sent)
       .slice(0, MAX_TOPICS);
   }
-  function present({ id, title, at, ...entry }: Entry): RankedBroadcast {
+  function present({ id, title, at, ...entry }: DayEntry): RankedBroadcast {
     const { sent, opened, rate } = openRate(amountIn(entry.sent, platform), amountIn(entry.opened, platform));
     return { id, title, at: iso(at), sent, opened, openRate: rate, hasReport: false };
   }

@@ -2,7 +2,7 @@
 
 import { type Facts, isMarkIn, NO_FACTS } from '../../domain/audiences/facts.ts';
 import { earlierIdsOf, type Place } from '../../domain/audiences/selection.ts';
-import { filtersOf, type Source } from '../../domain/broadcasts/decision.ts';
+import { filtersOf, type Sendable } from '../../domain/broadcasts/decision.ts';
 import { memo } from '../../domain/common/memo.ts';
 import { markChunk, readMarks } from '../../domain/packed/marks.ts';
 import { isOpener } from '../broadcasts/opens.ts';
@@ -21,7 +21,7 @@ async function readEach<Key, Value>(names: Key[], read: (name: Key) => Promise<V
 /** The result reads the facts about some ids, and nothing at all for a plain audience. */
 export function factReader(
   db: Database,
-  source: Source,
+  source: Sendable,
   place: Place,
   readList: ListReader,
 ): (ids: number[]) => Promise<Facts> {

@@ -1,7 +1,7 @@
 // How the user ids of a filter become lists. They stay in the filter, in memory, through every check of a request, and
 // reach Redis only with the step that stores their owner. So a refused request has written none.
 import { type Filter, withChildren } from '../../domain/audiences/audience.ts';
-import { type Source, withFilters } from '../../domain/broadcasts/decision.ts';
+import { type Sendable, withFilters } from '../../domain/broadcasts/decision.ts';
 import type { Story } from '../../domain/broadcasts/story.ts';
 import { HOUR_MS } from '../../domain/common/clock.ts';
 import { randomId } from '../../domain/common/digest.ts';
@@ -79,7 +79,7 @@ export class StepWithLists extends Transaction {
     return { ...rest, userList: { id, count: userIds.size } };
   }
 
-  sourceApart<Item extends Pick<Source, 'audience' | 'message'>>(
+  sourceApart<Item extends Pick<Sendable, 'audience' | 'message'>>(
     app: string,
     owner: string,
     source: Item,

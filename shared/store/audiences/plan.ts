@@ -2,7 +2,7 @@
 
 import type { Facts } from '../../domain/audiences/facts.ts';
 import type { Place } from '../../domain/audiences/selection.ts';
-import { type AppRules, compileDecider, type Decide, type Source } from '../../domain/broadcasts/decision.ts';
+import { type AppRules, compileDecider, type Decide, type Sendable } from '../../domain/broadcasts/decision.ts';
 import type { Profile } from '../../domain/packed/rows.ts';
 import type { Database } from '../database.ts';
 import { candidatesOf, type Scan } from '../subscribers/candidates.ts';
@@ -18,9 +18,9 @@ export interface Plan {
 }
 
 /** The plans of one copy of a source share its lists. */
-const listsBySource = new WeakMap<Source, Map<string, Promise<Set<string>>>>();
+const listsBySource = new WeakMap<Sendable, Map<string, Promise<Set<string>>>>();
 
-export function planOf(db: Database, app: AppRules, source: Source, place: Place): Plan {
+export function planOf(db: Database, app: AppRules, source: Sendable, place: Place): Plan {
   function readList(id: string): Promise<Set<string>> {
     const lists = listsBySource.get(source) ?? new Map<string, Promise<Set<string>>>();
     const list =
@@ -57,7 +57,7 @@ export async function* scanWhole({ scan, idsUpTo }: Plan): AsyncGenerator<Profil
 }
 
 /** The facts about one subscriber. No whole list is read. */
-export function readFactsOf(db: Database, source: Source, place: Place, { id, userId }: Profile): Promise<Facts> {
+export function readFactsOf(db: Database, source: Sendable, place: Place, { id, userId }: Profile): Promise<Facts> {
   const askList = async (list: string): Promise<Set<string>> =>
     new Set((await isOnUserList(db, place.app, list, userId)) ? [userId] : []);
   return factReader(db, source, place, askList)([id]);

@@ -2,7 +2,7 @@
 
 import type { Filter } from '../../domain/audiences/audience.ts';
 import { expandSegments, MAX_SEGMENT_BYTES, type Segment } from '../../domain/audiences/segment.ts';
-import { type Source, withFilters } from '../../domain/broadcasts/decision.ts';
+import { type Sendable, withFilters } from '../../domain/broadcasts/decision.ts';
 import { digest } from '../../domain/common/digest.ts';
 import { invalidField } from '../../domain/common/errors.ts';
 import { memo } from '../../domain/common/memo.ts';
@@ -26,7 +26,7 @@ export async function readSegments(db: Database, app: string): Promise<Segment[]
 }
 
 /** The source with a copy of each segment that its audience and variants name. It reads nothing if they name none. */
-export function resolveSegments<Item extends Source>(db: Database, app: string, source: Item): Promise<Item> {
+export function resolveSegments<Item extends Sendable>(db: Database, app: string, source: Item): Promise<Item> {
   const read = memo(async (name) => (await readSegment(db, app, name))?.filter);
   return withFilters(source, (filter) => expandSegments(filter, read));
 }

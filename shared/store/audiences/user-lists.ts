@@ -2,7 +2,7 @@
 // A list has one owner, a story, a segment or a schedule: its id starts with the owner's, and it is deleted with that.
 import { type Filter, partsOf } from '../../domain/audiences/audience.ts';
 import type { Broadcast } from '../../domain/broadcasts/broadcast.ts';
-import { filtersOf, type Source } from '../../domain/broadcasts/decision.ts';
+import { filtersOf, type Sendable } from '../../domain/broadcasts/decision.ts';
 import { invalidField } from '../../domain/common/errors.ts';
 import { userKey } from '../../domain/readers/record.ts';
 import type { Database } from '../database.ts';
@@ -17,7 +17,7 @@ const LISTS_PER_CALL = 500;
 
 export const listsIn = (filter: Filter): string[] => partsOf(filter).flatMap(({ userList }) => userList?.id ?? []);
 
-export function userListsOf(source: Source): string[] {
+export function userListsOf(source: Sendable): string[] {
   return filtersOf(source).flatMap(({ userList }) => userList?.id ?? []);
 }
 

@@ -2,7 +2,7 @@
 // held back, and listed. What is still ahead keeps its time.
 import { type Broadcast, isUnlisted, totalOf } from '../../domain/broadcasts/broadcast.ts';
 import { ended, endsAt, fansOut, type LiveEvent } from '../../domain/broadcasts/live.ts';
-import { after, idsOf, memberOf } from '../../domain/broadcasts/story.ts';
+import { idsOf, memberOf, withEvent } from '../../domain/broadcasts/story.ts';
 import { countsOf } from '../../domain/packed/ledger.ts';
 import { shownTime } from '../../domain/schedules/occurrences.ts';
 import { skippedUntil } from '../../domain/schedules/skipping.ts';
@@ -43,7 +43,7 @@ export async function holdBroadcast(db: Database, { app, id, delivery }: Broadca
   const broadcast = await requireBroadcast(db, app, id);
   if (delivery.startsAt > now) return broadcast;
   const story = await readStory(db, broadcast);
-  const held = after(story, id, isUnlisted(broadcast) ? 'cancel' : 'pause', now);
+  const held = withEvent(story, id, isUnlisted(broadcast) ? 'cancel' : 'pause', now);
   await writeStory(db, story, held);
   return memberOf(held, id);
 }

@@ -1,13 +1,13 @@
 // The one rule of approval: what an editor had a part in reaches no more devices than the app's threshold until it is
-// approved. `admit` applies it before a broadcast is stored, changed or started. Audiences change after that too, so
+// approved. `checkApproval` applies it before a broadcast is stored, changed or started. Audiences change after that too, so
 // `passesScan` applies it again to each step of the scan, which is the only way that a push comes to exist.
 
 import type { Place } from '../../domain/audiences/selection.ts';
 import { type ApprovalRule, allowedReach, referred, released } from '../../domain/broadcasts/approval.ts';
 import type { Broadcast } from '../../domain/broadcasts/broadcast.ts';
 import { isScanned, totalOf } from '../../domain/broadcasts/broadcast.ts';
-import type { AppRules, Source } from '../../domain/broadcasts/decision.ts';
-import { hasStarted } from '../../domain/broadcasts/phase.ts';
+import type { AppRules, Sendable } from '../../domain/broadcasts/decision.ts';
+import { hasStarted } from '../../domain/broadcasts/lifecycle.ts';
 import { audienceAtStake, memberOf, type Story, startedIfDue, withMember } from '../../domain/broadcasts/story.ts';
 import { idsOf, planOf, scanWhole } from '../audiences/plan.ts';
 import type { Database } from '../database.ts';
@@ -32,7 +32,7 @@ export async function countReach(
 ): Promise<number> {
   const broadcast = memberOf(story, id);
   const { app, platforms, delivery } = broadcast;
-  const source: Source = { ...broadcast, audience: audienceAtStake(story, broadcast) };
+  const source: Sendable = { ...broadcast, audience: audienceAtStake(story, broadcast) };
   let count = 0;
   async function countIn(place: Place): Promise<void> {
     const plan = planOf(db, rules, source, place);
@@ -65,7 +65,7 @@ async function reachesMoreThan(db: Database, rules: Rules, story: Story, id: str
  * The story with the broadcast `id` put into review if it needs approval, and otherwise started if it is due. No
  * broadcast starts in any other way. Without a rule, and for a server's own broadcast, it reads nothing.
  */
-export async function admit(db: Database, rules: Rules, story: Story, id: string): Promise<Story> {
+export async function checkApproval(db: Database, rules: Rules, story: Story, id: string): Promise<Story> {
   const broadcast = memberOf(story, id);
   const needsApproval = await reachesMoreThan(db, rules, story, id, allowedReach(rules.approval, broadcast));
   const now = db.clock.now();

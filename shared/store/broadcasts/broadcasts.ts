@@ -3,12 +3,13 @@
 import { isInReview } from '../../domain/broadcasts/approval.ts';
 import {
   type Broadcast,
+  type Control,
   controlOf,
   type Ledgers,
   plannedAtOf,
   type Standing,
 } from '../../domain/broadcasts/broadcast.ts';
-import { type Control, hasStarted } from '../../domain/broadcasts/phase.ts';
+import { hasStarted } from '../../domain/broadcasts/lifecycle.ts';
 import { type Story, settled } from '../../domain/broadcasts/story.ts';
 import { SalvoError } from '../../domain/common/errors.ts';
 import type { Platform } from '../../domain/common/fields.ts';
@@ -26,10 +27,28 @@ import { readLedger } from '../tubes/ledgers.ts';
 import { coordinatorOf } from './coordinators.ts';
 import { enterInHistory, removeFromHistory } from './history.ts';
 
+const STANDING_FIELDS: (keyof Standing)[] = [
+  'stage',
+  'holds',
+  'revision',
+  'finishedAt',
+  'cleared',
+  'heldBy',
+  'stoppedBy',
+  'isOrdered',
+  'followUps',
+  'review',
+];
+
 /** The `state` field of a record. A copy of a broadcast is up to date while this equals what is stored. */
 export function stampOf(standing: Standing): string {
-  const { phase, revision, finishedAt, cleared, heldBy, stoppedBy, isOrdered, followUps, review } = standing;
-  return JSON.stringify({ phase, revision, finishedAt, cleared, heldBy, stoppedBy, isOrdered, followUps, review });
+  return JSON.stringify(Object.fromEntries(STANDING_FIELDS.map((field) => [field, standing[field]])));
+}
+
+/** The `parts` field: all that is neither in the stamp nor in the summary. */
+function partsTextOf({ summary, ...broadcast }: Broadcast): string {
+  const parts = Object.entries(broadcast).filter(([field]) => !STANDING_FIELDS.includes(field as keyof Standing));
+  return JSON.stringify(Object.fromEntries(parts));
 }
 
 /** A stamp can come again after a failover, on a record with another text. This cannot. */
@@ -106,8 +125,7 @@ export async function setAppPaused(db: Database, app: string, paused: boolean): 
 /** Adds the writes that turn the record `before`, if any, into `after`. */
 export function stageBroadcast(step: Transaction, before: Broadcast | undefined, after: Broadcast): void {
   const key = keys.broadcast(after.app, after.id);
-  const { phase, revision, finishedAt, cleared, heldBy, stoppedBy, isOrdered, followUps, review, summary, ...parts } =
-    after;
+  const { revision, summary } = after;
   const isRewritten = revision !== before?.revision || after.audience !== before.audience;
   step.add('HSET', key, 'state', stampOf(after));
   if (summary && summary !== before?.summary) step.add('HSET', key, 'summary', JSON.stringify(summary));
@@ -117,7 +135,7 @@ export function stageBroadcast(step: Transaction, before: Broadcast | undefined,
   else if (before && isInReview(before)) step.add('ZREM', keys.reviews(after.app), after.id);
   enterInDay(step, after);
   if (isRewritten)
-    keepUserLists(step.add('HSET', key, 'parts', JSON.stringify(parts), 'version', versionOf(after)), after);
+    keepUserLists(step.add('HSET', key, 'parts', partsTextOf(after), 'version', versionOf(after)), after);
   if (isRewritten || (before && !hasStarted(before)))
     enterInHistory(before ? removeFromHistory(step, before) : step, after);
 }

@@ -1,7 +1,7 @@
 // An app's broadcasts by time of firing: all of them, and apart those that have yet to start.
 import { partsOf } from '../../domain/audiences/audience.ts';
 import { type Broadcast, isUnlisted } from '../../domain/broadcasts/broadcast.ts';
-import { allows } from '../../domain/broadcasts/phase.ts';
+import { hasHold, isAhead } from '../../domain/broadcasts/lifecycle.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
 import type { Transaction } from '../redis/transaction.ts';
@@ -34,7 +34,7 @@ export function enterInHistory(step: Transaction, broadcast: Broadcast): void {
   if (isUnlisted(broadcast)) return;
   const [{ app }, entry] = [broadcast, historyEntry(broadcast)];
   step.add('ZADD', keys.history(app), 0, entry);
-  if (allows(broadcast, 'start')) step.add('ZADD', keys.upcoming(app), 0, entry);
+  if (isAhead(broadcast) && !hasHold(broadcast, 'review')) step.add('ZADD', keys.upcoming(app), 0, entry);
 }
 
 export function removeFromHistory(step: Transaction, { app, createdAt, id }: Broadcast): Transaction {

@@ -5,7 +5,7 @@
 import { isMarkIn } from '../../domain/audiences/facts.ts';
 import type { Place } from '../../domain/audiences/selection.ts';
 import { isCounted, windowMs } from '../../domain/broadcasts/caps.ts';
-import type { Source } from '../../domain/broadcasts/decision.ts';
+import type { Sendable } from '../../domain/broadcasts/decision.ts';
 import { idsOf, type Story } from '../../domain/broadcasts/story.ts';
 import { digest } from '../../domain/common/digest.ts';
 import type { Cap } from '../../domain/common/fields.ts';
@@ -45,7 +45,7 @@ export interface CapTerms {
 /** Nothing, if the broadcast has no part in the caps. One that is only rehearsed has no id, and may have no story. */
 export function capTermsOf(
   caps: Cap[],
-  source: Source & { id?: string },
+  source: Sendable & { id?: string },
   story: Story,
   place: Place,
 ): CapTerms | undefined {

@@ -2,8 +2,8 @@
 // the channel and the fan-out have got with it. Its entry in the agenda says when a worker next has something to do.
 
 import type { Broadcast } from '../../domain/broadcasts/broadcast.ts';
+import { moved } from '../../domain/broadcasts/lifecycle.ts';
 import type { LiveEvent, ReadEvent } from '../../domain/broadcasts/live.ts';
-import { moved } from '../../domain/broadcasts/phase.ts';
 import { stageStory } from '../broadcasts/broadcasts.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';

@@ -1,6 +1,6 @@
 // Reads and closes days. An open day lies in its record and in each shard's activity. A closed one is a single field.
 import { addTo, detailsOf, type Ledger, sumLedgers } from '../../domain/packed/ledger.ts';
-import { closed, countsWith, type Day, type Entry, sentIn } from '../../domain/stats/day.ts';
+import { closed, countsWith, type Day, type DayEntry, sentIn } from '../../domain/stats/day.ts';
 import { readBroadcasts, readLedgers } from '../broadcasts/broadcasts.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
@@ -19,15 +19,15 @@ function readRecords(db: Database, app: string, days: number[]): Promise<Fields[
 }
 
 /** The broadcasts that began on these days, unless the day is closed. */
-export async function readEntries(db: Database, app: string, days: number[]): Promise<Entry[]> {
+export async function readEntries(db: Database, app: string, days: number[]): Promise<DayEntry[]> {
   return (await readRecords(db, app, days)).flatMap(entriesIn);
 }
 
-async function countRunning(db: Database, app: string, entries: Entry[]): Promise<void> {
+async function countRunning(db: Database, app: string, entries: DayEntry[]): Promise<void> {
   const running = new Map(entries.filter(({ isRunning }) => isRunning).map((entry) => [entry.id, entry]));
   await Promise.all(
     (await readBroadcasts(db, app, [...running.keys()])).map(async (broadcast) => {
-      (running.get(broadcast.id) as Entry).sent = sentIn(await readLedgers(db, broadcast));
+      (running.get(broadcast.id) as DayEntry).sent = sentIn(await readLedgers(db, broadcast));
     }),
   );
 }

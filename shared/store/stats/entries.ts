@@ -1,7 +1,7 @@
 // Each day lists the broadcasts that began on it.
 import { type Broadcast, isUnlisted } from '../../domain/broadcasts/broadcast.ts';
-import { hasStarted } from '../../domain/broadcasts/phase.ts';
-import { dayOfBroadcast, type Entry, entryOf } from '../../domain/stats/day.ts';
+import { hasStarted } from '../../domain/broadcasts/lifecycle.ts';
+import { type DayEntry, dayOfBroadcast, entryOf } from '../../domain/stats/day.ts';
 import { keys } from '../keys.ts';
 import type { Transaction } from '../redis/transaction.ts';
 import { KEPT_MS } from './activity.ts';
@@ -15,7 +15,7 @@ export function enterInDay(step: Transaction, broadcast: Broadcast): void {
   step.add('HSET', key, PREFIX + broadcast.id, JSON.stringify(entryOf(broadcast))).add('PEXPIRE', key, KEPT_MS, 'NX');
 }
 
-export function entriesIn(fields: Record<string, string>): Entry[] {
+export function entriesIn(fields: Record<string, string>): DayEntry[] {
   return Object.entries(fields).flatMap(([field, text]) => (field.startsWith(PREFIX) ? JSON.parse(text) : []));
 }
 

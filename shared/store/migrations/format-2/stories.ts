@@ -2,7 +2,7 @@
 import { type Audience, filterOf } from '../../../domain/audiences/audience.ts';
 import type { Selection } from '../../../domain/audiences/selection.ts';
 import type { Broadcast, Origin } from '../../../domain/broadcasts/broadcast.ts';
-import type { Phase } from '../../../domain/broadcasts/phase.ts';
+import type { Stage } from '../../../domain/broadcasts/lifecycle.ts';
 import { settled } from '../../../domain/broadcasts/story.ts';
 import { SECOND_MS } from '../../../domain/common/clock.ts';
 import { DEFAULT_VARIANT } from '../../../domain/messages/message.ts';
@@ -47,10 +47,10 @@ async function readLinked(db: Database, first: Old): Promise<Old[]> {
   return [...found.values()].sort((earlier, later) => earlier.createdAt - later.createdAt);
 }
 
-function phaseOf({ control, started, finishedAt }: Old): Phase {
-  if (!started) return ({ run: 'scheduled', pause: 'postponed', cancel: 'withdrawn' } as const)[control];
+function stageOf({ control, started, finishedAt }: Old): Stage {
+  if (!started) return control === 'cancel' ? 'withdrawn' : 'scheduled';
   if (finishedAt) return control === 'cancel' ? 'cancelled' : 'done';
-  return ({ run: 'sending', pause: 'paused', cancel: 'cancelling' } as const)[control];
+  return control === 'cancel' ? 'cancelling' : 'sending';
 }
 
 function originOf(old: Old, all: Old[]): Origin | undefined {
@@ -68,10 +68,11 @@ function originOf(old: Old, all: Old[]): Origin | undefined {
 function converted(old: Old, all: Old[], now: number): Broadcast {
   const { id, app, firedBy, createdAt, collapseId, fingerprint, platforms, leftOut, estimated, message, slice } = old;
   const { ttlSeconds, quietHours, sendAt, localTime, ratePerSecond, undoSeconds = 0, startsAt } = old;
-  const phase = phaseOf(old);
+  const stage = stageOf(old);
   const undoUntil = createdAt + Math.round(undoSeconds * SECOND_MS);
   return {
-    ...{ id, app, firedBy, createdAt, collapseId, fingerprint, platforms, leftOut, estimated, message, phase },
+    ...{ id, app, firedBy, createdAt, collapseId, fingerprint, platforms, leftOut, estimated, message, stage },
+    holds: old.control === 'pause' && stage !== 'done' ? ['pause'] : undefined,
     audience: {
       filter: filterOf(old.audience),
       seed: slice?.seed ?? id,
@@ -92,7 +93,7 @@ function converted(old: Old, all: Old[], now: number): Broadcast {
     },
     origin: originOf(old, all),
     revision: 0,
-    finishedAt: old.finishedAt ?? (phase === 'withdrawn' ? now : undefined),
+    finishedAt: old.finishedAt ?? (stage === 'withdrawn' ? now : undefined),
     cleared: old.cleared,
     stoppedBy: old.control === 'cancel' && old.started ? old.replacedBy : undefined,
     isOrdered: message.collapseId === undefined ? undefined : true,
