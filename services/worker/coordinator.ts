@@ -17,10 +17,10 @@ import {
   readStory,
   writeStory,
 } from '../../shared/store/broadcasts/broadcasts.ts';
-import { type CoordinatorJob, claimCoordinator, moveCoordinator } from '../../shared/store/broadcasts/coordinators.ts';
 import { deleteOpens } from '../../shared/store/broadcasts/opens.ts';
 import type { ConfirmChange } from '../../shared/store/database.ts';
-import { warmWakeup } from '../../shared/store/nodes/doorbell.ts';
+import { ring } from '../../shared/store/nodes/doorbell.ts';
+import type { Timer } from '../../shared/store/nodes/timers.ts';
 import { untilWritten } from '../../shared/store/redis/retry.ts';
 import { discard, driveLanes } from '../../shared/store/tubes/lanes.ts';
 import type { WorkerNode } from './node/node.ts';
@@ -31,10 +31,9 @@ const WARM_UP_MS = 15_000;
 /** The last ack calls the coordinator. This look is for when that node died in between. */
 const CHECK_MS = 5000;
 
-/** When to look again, if ever, and what to tell the workers. */
+/** When to look again, if ever. */
 interface Next {
   dueAt?: number;
-  wakeup?: string;
   /** A step that waits for replicas. It gives nothing if it is to be repeated. */
   errand?: (isSafe: ConfirmChange) => Promise<Story | undefined>;
 }
@@ -97,9 +96,9 @@ async function advance(node: WorkerNode, story: Story, id: string): Promise<Stor
     return now >= lapsesAt ? withEvent(story, id, 'cancel', now) : { dueAt: lapsesAt };
   }
   if (now >= startsAt) return checkApproval(store, node.appOf(broadcast.app), story, id);
-  return now >= startsAt - WARM_UP_MS
-    ? { dueAt: startsAt, wakeup: warmWakeup(broadcast.app) }
-    : { dueAt: startsAt - WARM_UP_MS };
+  if (now < startsAt - WARM_UP_MS) return { dueAt: startsAt - WARM_UP_MS };
+  await ring(store.redis, { kind: 'warm', app: broadcast.app });
+  return { dueAt: startsAt };
 }
 
 /** Takes steps until there is nothing to do for now. False if someone else has changed the story meanwhile. */
@@ -110,22 +109,16 @@ async function walk(node: WorkerNode, story: Story, id: string): Promise<Next | 
   return written ? walk(node, written, id) : false;
 }
 
-async function look(node: WorkerNode, job: CoordinatorJob): Promise<void> {
+/** Gives the time of the next look. */
+export async function coordinate(node: WorkerNode, timer: Timer, endTurn: () => void): Promise<number> {
   const { store } = node;
   const isSafe = store.beginChange();
-  const { dueAt, wakeup, errand } = await untilWritten<Next>('broadcast', async () => {
-    const broadcast = await readBroadcast(store, job.app, job.id);
-    return broadcast ? walk(node, await readStory(store, broadcast), job.id) : {};
+  const { dueAt = Infinity, errand } = await untilWritten<Next>('broadcast', async () => {
+    const broadcast = await readBroadcast(store, timer.app, timer.id);
+    return broadcast ? walk(node, await readStory(store, broadcast), timer.id) : {};
   });
-  if (!errand) return void (await moveCoordinator(store, job, dueAt, wakeup));
-  // A wait for replicas must not take a turn from the sending. If it fails, the job's lease lapses.
-  node.spawn(
-    'a step of a broadcast',
-    errand(isSafe).then((isDone) => isDone && look(node, job)),
-  );
-}
-
-export async function coordinate(node: WorkerNode, due: CoordinatorJob): Promise<void> {
-  const job = await claimCoordinator(node.store, due);
-  if (job) await look(node, job);
+  if (!errand) return dueAt;
+  // A wait for replicas must not take a turn from the sending.
+  endTurn();
+  return (await errand(isSafe)) ? coordinate(node, timer, endTurn) : node.now() + CHECK_MS;
 }

@@ -1,32 +1,41 @@
 // Finds out what is due, from the doorbell and from a slow poll, and wakes the part that does it.
-import { type CoordinatorJob, readCoordinators } from '../../shared/store/broadcasts/coordinators.ts';
+
 import type { Wakeup } from '../../shared/store/nodes/doorbell.ts';
+import { type DueTimer, readDueTimers, type TimerKind } from '../../shared/store/nodes/timers.ts';
 import { agendaEntry, type DueWork, readAgenda } from '../../shared/store/tubes/agenda.ts';
-import { coordinate } from './coordinator.ts';
 import type { WorkerNode } from './node/node.ts';
+import { type Look, runTimer } from './timers.ts';
 
 const POLL_MS = 250;
 const LOOKAHEAD_MS = 2 * POLL_MS;
 
 export class Dispatcher {
   private readonly node: WorkerNode;
+  private readonly looks: Record<TimerKind, Look>;
   private readonly refresh: () => Promise<void>;
   private readonly wake: (work: DueWork) => void;
-  private readonly timers = new Map<string, { dueAt: number; timer: NodeJS.Timeout }>();
+  private readonly timeouts = new Map<string, { dueAt: number; timer: NodeJS.Timeout }>();
   private readonly coordinating = new Set<string>();
   private pollTimer: NodeJS.Timeout | undefined;
   private polling = false;
   private pollAgain = false;
 
   /** `refresh` brings the node's copies up to date, before the work that depends on them is read. */
-  constructor(node: WorkerNode, refresh: () => Promise<void>, wake: (work: DueWork) => void) {
+  constructor(
+    node: WorkerNode,
+    looks: Record<TimerKind, Look>,
+    refresh: () => Promise<void>,
+    wake: (work: DueWork) => void,
+  ) {
     this.node = node;
+    this.looks = looks;
     this.refresh = refresh;
     this.wake = wake;
   }
 
-  hear(wakeup: Extract<Wakeup, { kind: 'changed' | 'due' }>): void {
+  hear(wakeup: Extract<Wakeup, { kind: 'changed' | 'due' | 'timer' }>): void {
     if (wakeup.kind === 'changed') this.poll();
+    else if (wakeup.kind === 'timer') this.startTimer(wakeup.timer);
     else this.expect(wakeup.turn === this.node.id ? { ...wakeup.work, dueAt: 0 } : wakeup.work);
   }
 
@@ -39,15 +48,15 @@ export class Dispatcher {
 
   private at(key: string, dueAt: number, action: () => void): void {
     const waitMs = dueAt - this.node.now();
-    const earlier = this.timers.get(key);
+    const earlier = this.timeouts.get(key);
     if (waitMs > LOOKAHEAD_MS || this.node.stopping || (waitMs > 0 && earlier && earlier.dueAt <= dueAt)) return;
     clearTimeout(earlier?.timer);
     const act = (): void => {
-      this.timers.delete(key);
+      this.timeouts.delete(key);
       action();
     };
     if (waitMs <= 0) act();
-    else this.timers.set(key, { dueAt, timer: setTimeout(act, waitMs + 1) });
+    else this.timeouts.set(key, { dueAt, timer: setTimeout(act, waitMs + 1) });
   }
 
   poll(): void {
@@ -66,9 +75,9 @@ export class Dispatcher {
   private async readDue(): Promise<void> {
     const { node } = this;
     const until = node.now() + LOOKAHEAD_MS;
-    const [jobs] = await Promise.all([readCoordinators(node.store, node.now(), until), this.refresh()]);
+    const [timers] = await Promise.all([readDueTimers(node.store, until), this.refresh()]);
     node.controlContact.answered();
-    for (const job of jobs) this.coordinateWhenDue(job);
+    for (const timer of timers) this.expectTimer(timer);
     // Not awaited: one shard that is away must not hide the others' work.
     for (const shard of node.store.shards) node.spawn('a poll', this.readShard(shard, until));
   }
@@ -79,21 +88,33 @@ export class Dispatcher {
     for (const work of agenda) this.expect(work);
   }
 
-  private coordinateWhenDue(job: CoordinatorJob): void {
-    const key = `${job.app} ${job.id} ${job.dueAt}`;
-    this.at(key, job.dueAt, () => {
-      if (this.coordinating.has(key)) return;
+  private expectTimer(timer: DueTimer): void {
+    this.at(JSON.stringify(timer), timer.dueAt, () => this.startTimer(timer));
+  }
+
+  /** Only a broadcast's timer waits for a turn. The others are few, and a desk is waiting for a live event's. */
+  private startTimer(timer: DueTimer): void {
+    const { node } = this;
+    const start = (endTurn?: () => void): void => node.spawn(`a ${timer.kind} timer`, this.run(timer, endTurn));
+    const key = JSON.stringify(timer);
+    if (timer.kind !== 'broadcast') start();
+    else if (!this.coordinating.has(key)) {
       this.coordinating.add(key);
-      const { node } = this;
       // What has just been fired goes first. A backlog waits for the broadcasts that have started already.
-      const rank = node.now() - job.dueAt < POLL_MS ? job.dueAt : 0;
-      const run = async (): Promise<void> => (node.stopping ? undefined : coordinate(node, job));
-      node.scheduler.request(key, { rank, run: () => run().finally(() => this.coordinating.delete(key)) });
-    });
+      const rank = node.now() - timer.dueAt < POLL_MS ? timer.dueAt : 0;
+      const run = (): Promise<void> => new Promise<void>(start).finally(() => this.coordinating.delete(key));
+      node.scheduler.request(key, { rank, run });
+    }
+  }
+
+  private async run(timer: DueTimer, endTurn?: () => void): Promise<void> {
+    if (this.node.stopping) return endTurn?.();
+    const next = await runTimer(this.node, timer, this.looks[timer.kind], endTurn).finally(endTurn);
+    if (next) this.expectTimer(next);
   }
 
   stop(): void {
     clearTimeout(this.pollTimer);
-    for (const { timer } of this.timers.values()) clearTimeout(timer);
+    for (const { timer } of this.timeouts.values()) clearTimeout(timer);
   }
 }

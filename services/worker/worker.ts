@@ -2,8 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { LiveConfig } from '../../shared/config/config.ts';
 import { listen } from '../../shared/store/nodes/doorbell.ts';
+import type { TimerKind } from '../../shared/store/nodes/timers.ts';
 import type { Store } from '../../shared/store/store.ts';
 import { WEBHOOKS } from '../../shared/store/tubes/jobs.ts';
+import { coordinate } from './coordinator.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { LiveEvents } from './live/live-events.ts';
 import { joinRing } from './node/heartbeat.ts';
@@ -12,6 +14,8 @@ import { requestScan } from './scanning/scanner.ts';
 import { Senders } from './sending/senders.ts';
 import { BroadcastSource } from './sources/broadcast.ts';
 import { Sources } from './sources/sources.ts';
+import type { Look } from './timers.ts';
+import { lookAtSchedule } from './upkeep/schedules.ts';
 import { startUpkeep } from './upkeep/upkeep.ts';
 import { WebhookSender } from './webhooks/webhooks.ts';
 
@@ -44,7 +48,12 @@ export async function startWorker({ store, config, log, group }: WorkerOptions):
     senders.followConfig();
     return sources.refresh();
   }
-  const dispatcher = new Dispatcher(node, refresh, (work) => {
+  const looks: Record<TimerKind, Look> = {
+    broadcast: (timer, endTurn) => coordinate(node, timer, endTurn),
+    schedule: (timer) => lookAtSchedule(node, timer),
+    live: (timer) => live.look(timer),
+  };
+  const dispatcher = new Dispatcher(node, looks, refresh, (work) => {
     if (work.lane.tube === WEBHOOKS) return webhooks.wake(work);
     sources.use(work.lane, (source) => {
       if (node.stopping) return;
@@ -59,11 +68,10 @@ export async function startWorker({ store, config, log, group }: WorkerOptions):
   await listen(doorbell, (wakeup) => {
     if (wakeup.kind === 'warm') senders.warm(wakeup.app);
     else if (wakeup.kind === 'recall') sources.recall(wakeup.app);
-    else if (wakeup.kind === 'live') live.wake(wakeup);
     else dispatcher.hear(wakeup);
   });
   const leaveRing = await joinRing(node, group, () => senders.report());
-  const stopUpkeep = startUpkeep(node, live);
+  const stopUpkeep = startUpkeep(node);
   dispatcher.poll();
   node.log.info('worker started');
 

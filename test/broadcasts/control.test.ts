@@ -116,7 +116,7 @@ test('a finished broadcast leaves its summary, and in time nothing', async () =>
   const before = [...(await lastingKeys()), 'salvo:{control}:audit', 'salvo:{control}:proven-scopes'];
   const { id } = await stack.finished(await stack.fire());
   const added = async () => (await lastingKeys()).filter((name) => !before.includes(name));
-  const summary = [`broadcast:news:${id}`, 'coordinators', 'history:news'].map((name) => `salvo:{control}:${name}`);
+  const summary = [`broadcast:news:${id}`, 'history:news', 'timers:broadcast'].map((name) => `salvo:{control}:${name}`);
   await expect.poll(added).toEqual(summary);
 
   stack.moveClock(91 * 86_400_000);

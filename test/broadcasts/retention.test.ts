@@ -3,7 +3,7 @@ import { DAY_MS, HOUR_MS } from '../../shared/domain/common/clock.ts';
 import { keys } from '../../shared/store/keys.ts';
 import { phones, useStack } from '../support/stack.ts';
 
-/** More than two reads of the coordinators' jobs. */
+/** More than two reads of the timers. */
 const BROADCASTS = 60;
 const AT_ONCE = 20;
 
@@ -30,7 +30,11 @@ test('finished broadcasts leave only summaries and marks, and those go in their 
     ids.push(...fired);
   }
 
-  const summaries = [...ids.map((id) => keys.broadcast('news', id)), keys.history('news'), keys.coordinators].sort();
+  const summaries = [
+    ...ids.map((id) => keys.broadcast('news', id)),
+    keys.history('news'),
+    keys.timers('broadcast'),
+  ].sort();
   await expect.poll(() => outlasting(traceDays * DAY_MS)).toEqual(summaries);
   const lasting = await outlasting(HOUR_MS);
   expect(lasting.filter((key) => !key.includes(':marks:'))).toEqual(summaries);

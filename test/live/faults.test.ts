@@ -1,9 +1,10 @@
 import { expect, test } from 'vitest';
 import { HOUR_MS, MINUTE_MS } from '../../shared/domain/common/clock.ts';
-import { readDueLive, readLive, writeChannel } from '../../shared/store/live/events.ts';
+import { readLive, writeChannel } from '../../shared/store/live/events.ts';
 import { noteOpening, readOpenings } from '../../shared/store/live/openings.ts';
 import { devices } from '../sending/support.ts';
 import { useStack } from '../support/stack.ts';
+import { areTimersIdle } from '../support/timers.ts';
 import { cards, eventually, GOAL, MATCH, onChannel, scoresOnChannel, start, update } from './support.ts';
 
 test('a channel catches up after an outage and a crash, and an event that nobody ends is ended', async () => {
@@ -104,7 +105,7 @@ test('an update or an end is repeated for an iPhone whose start it may have over
   const { id, channelId } = await start(stack);
   await stack.finished(id);
   async function after(ms, count) {
-    const isIdle = async () => (await readDueLive(stack.store)).length === 0;
+    const isIdle = () => areTimersIdle(stack.store, 'live');
     await eventually(isIdle).toBe(true);
     stack.moveClock(ms);
     await eventually(() => onChannel(stack, channelId).length).toBeGreaterThanOrEqual(count);

@@ -47,7 +47,7 @@ export async function useRewinds(options: StackOptions = {}) {
     async settle() {
       stack.moveClock(6000);
       const isIdle = async () =>
-        (await store.redis.zcount('salvo:{control}:coordinators', 0, store.clock.now() + 60_000)) === 0;
+        (await store.redis.zcount('salvo:{control}:timers:broadcast', 0, store.clock.now() + 60_000)) === 0;
       await workUntil(async () => (await isIdle()) && (await strays()).length === 0);
     },
   };

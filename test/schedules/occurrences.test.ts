@@ -6,6 +6,7 @@ import { readSchedule, stageSchedule } from '../../shared/store/broadcasts/sched
 import { keys } from '../../shared/store/keys.ts';
 import { makeKey } from '../api/support.ts';
 import { ADMIN_KEY, tokenFor, useStack } from '../support/stack.ts';
+import { areTimersIdle } from '../support/timers.ts';
 
 const ZONES = { tokyo: 'Asia/Tokyo', london: 'Europe/London', york: 'America/New_York' };
 const READERS = Object.entries(ZONES).flatMap(([city, timezone]) =>
@@ -32,7 +33,7 @@ async function desk(options = {}) {
   /** Waits until the workers have done all that is due. */
   async function settle() {
     const isIdle = async () =>
-      (await stack.store.redis.zcount(keys.scheduleAgenda, '-inf', stack.store.clock.now() + 1000)) === 0 &&
+      (await areTimersIdle(stack.store, 'schedule', 1000)) &&
       (await history()).every(
         ({ state, finishedAt, wakes }) =>
           finishedAt ||

@@ -92,7 +92,9 @@ test('on the same shards every key comes back as it was, large and unknown ones 
   // Jobs get new ids, apps are paused and sessions end. An index may have listed a chunk that is empty.
   const comparable = async (from) =>
     Object.entries(await contentsOf(from))
-      .filter(([key]) => !/:(jobs|ledger|\S+-due|agenda|lanes|coordinators|paused-apps|session:.*|format)$/.test(key))
+      .filter(
+        ([key]) => !/:(jobs|ledger|\S+-due|agenda|lanes|timers:broadcast|paused-apps|session:.*|format)$/.test(key),
+      )
       .sort(([one], [other]) => (one < other ? -1 : 1));
   expect(await comparable(redis)).toEqual(await comparable(store.redis));
   await expect(surveyBackup(file, 6)).rejects.toThrow('how to split salvo:');

@@ -1,4 +1,5 @@
 // A restore takes Salvo back in time, while readers and callers remember what came after the backup.
+
 import { execFileSync } from 'node:child_process';
 import { readFile, writeFile } from 'node:fs/promises';
 import { expect, test } from 'vitest';
@@ -14,6 +15,7 @@ import { devices } from '../sending/support.ts';
 import { backUp, useEmptyRedis, useRestored } from '../support/backup.ts';
 import { appSettings, testCredentials } from '../support/simulator.ts';
 import { useStack } from '../support/stack.ts';
+import { areTimersIdle } from '../support/timers.ts';
 
 const titles = ({ simulator }) => simulator.arrivals().map(({ body }) => body.aps.alert.title);
 
@@ -106,8 +108,8 @@ test('what was due by the restore is held and listed, and what is still ahead ke
 
   await stack.call('POST', 'resume');
   await expect.poll(async () => (await stack.call('GET', `pushes/${request}`)).body.counts.cancelled).toBe(1);
-  await expect.poll(() => stack.store.redis.zcount(keys.scheduleAgenda, 0, stack.store.clock.now())).toBe(0);
-  await expect.poll(() => stack.store.redis.zcount(keys.coordinators, 0, stack.store.clock.now())).toBe(0);
+  await expect.poll(() => areTimersIdle(stack.store, 'schedule')).toBe(true);
+  await expect.poll(() => areTimersIdle(stack.store, 'broadcast')).toBe(true);
   await expect.poll(() => stack.store.redis.keys('*-leases')).toEqual([]);
   stack.moveClock('2027-01-10T16:00Z');
   await expect.poll(() => titles(stack).sort()).toEqual(['Ahead', 'daily', 'local']);
@@ -164,7 +166,7 @@ test('a live event sends no state from the backup, and its next update comes aft
   const stack = await useRestored(file, 1, { at: '2027-01-10T12:05Z', apps });
   expect(stack.restored.liveEvents).toMatchObject([{ id }]);
   await stack.call('POST', 'resume');
-  await expect.poll(() => stack.store.redis.zcount(keys.liveAgenda, 0, stack.store.clock.now() + 60_000)).toBe(0);
+  await expect.poll(() => stack.store.redis.zcount(keys.timers('live'), 0, stack.store.clock.now() + 60_000)).toBe(0);
   const { sequence } = await update(stack, id, 6);
   await expect.poll(() => scoresOnChannel(before, channelId)).toEqual([6]);
   await expect

@@ -91,7 +91,7 @@ export async function saveSegment(
     for (const schedule of authors.length > 0 ? await readSchedules(store, app.name) : []) {
       if (!segmentsUsedBy(filtersIn(schedule.broadcast), filters).has(name)) continue;
       const signed = { ...schedule, authors: authorsOf(schedule, authors) };
-      stageSchedule(step, schedule, schedule, signed, schedule.paused ? undefined : now);
+      stageSchedule(step, schedule, schedule, signed, now);
     }
     return (await commitOnce(store, step, 'new-work')) && segment;
   });

@@ -70,7 +70,7 @@ function changeSchedule<Result extends Schedule | undefined>(
     const occurrences = before ? await followChange(context, app, step, before, next) : [];
     const schedule = next && { ...next, broadcast: await apart(step, next), occurrences };
     const isOn = schedule?.paused === false;
-    stageSchedule(step, { app: app.name, name }, before, schedule, isOn ? now : undefined);
+    stageSchedule(step, { app: app.name, name }, before, schedule, now);
     return (await commitOnce(store, step, isOn ? 'new-work' : 'running-work')) && { schedule, isChanged: true };
   });
 }

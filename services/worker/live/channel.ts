@@ -6,7 +6,12 @@ import { cardOf, LIVE_LINGER_MS } from '../../../shared/domain/broadcasts/live.t
 import { errorText } from '../../../shared/domain/common/errors.ts';
 import type { Service } from '../../../shared/providers/account.ts';
 import type { Publisher } from '../../../shared/providers/channels.ts';
-import { type ChannelProgress, type LiveRecord, writeChannel } from '../../../shared/store/live/events.ts';
+import {
+  type ChannelProgress,
+  type LiveRecord,
+  leaseChannel,
+  writeChannel,
+} from '../../../shared/store/live/events.ts';
 import type { WorkerNode } from '../node/node.ts';
 import { readRepeatAt } from './repeats.ts';
 
@@ -40,10 +45,10 @@ export class ChannelKeeper {
   }
 
   /**
-   * Begins the request that is due, if one is, and calls `onDone` once its outcome is stored. Returns when to look
-   * again. Without a `start` that has begun, the channel is sent nothing.
+   * Begins the request that is due, if one is, and returns when to look again.
+   * Without a `start` that has begun, the channel is sent nothing.
    */
-  async advance(record: LiveRecord, start: Broadcast | undefined, onDone: () => void): Promise<number> {
+  async advance(record: LiveRecord, start: Broadcast | undefined): Promise<number> {
     const { node } = this;
     const { event, channel } = record;
     if (!event.channelId || channel.isDeleted) return Infinity;
@@ -56,12 +61,11 @@ export class ChannelKeeper {
     if (now < channel.busyUntil) return channel.busyUntil;
     if (now < deleteAt && node.pausedApps.includes(event.app)) return now + FIRST_RETRY_MS;
 
-    const leased = { ...record, channel: { ...channel, busyUntil: now + LEASE_MS } };
-    if (await writeChannel(node.store, record, leased.channel)) {
-      const request = now < deleteAt ? this.publish(record) : this.delete(record);
-      node.spawn('a request to a channel', this.settle(leased, request).finally(onDone));
-    }
-    return now;
+    const leased = await leaseChannel(node.store, record, now + LEASE_MS);
+    if (!leased) return now;
+    const request = now < deleteAt ? this.publish(record) : this.delete(record);
+    node.spawn('a request to a channel', this.settle(leased, request));
+    return leased.channel.busyUntil;
   }
 
   private async publish({ event, channel }: LiveRecord): Promise<Result> {

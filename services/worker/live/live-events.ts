@@ -5,15 +5,7 @@ import { ended, endsAt } from '../../../shared/domain/broadcasts/live.ts';
 import { withEvent } from '../../../shared/domain/broadcasts/story.ts';
 import { DAY_MS, SECOND_MS } from '../../../shared/domain/common/clock.ts';
 import { readBroadcast, writeStory } from '../../../shared/store/broadcasts/broadcasts.ts';
-import {
-  deleteLive,
-  type LiveRecord,
-  type LiveRef,
-  readDueLive,
-  readLive,
-  scheduleLive,
-  writeEvent,
-} from '../../../shared/store/live/events.ts';
+import { deleteLive, type LiveRecord, type LiveRef, readLive, writeEvent } from '../../../shared/store/live/events.ts';
 import type { WorkerNode } from '../node/node.ts';
 import { ChannelKeeper } from './channel.ts';
 import { advanceRounds } from './rounds.ts';
@@ -28,27 +20,19 @@ export class LiveEvents {
     this.channels = new ChannelKeeper(node);
   }
 
-  /** It takes no turn behind other work: a step is a few small reads, and a desk is waiting for it. */
-  wake(ref: LiveRef): void {
-    if (!this.node.stopping) this.node.spawn('a live event', this.step(ref));
-  }
-
-  async stepDue(): Promise<void> {
-    await Promise.all((await readDueLive(this.node.store)).map((ref) => this.step(ref)));
-  }
-
-  private async step(ref: LiveRef): Promise<void> {
+  /** Gives the time of the next look. */
+  async look(ref: LiveRef): Promise<number> {
     const { store } = this.node;
     const [record, start] = await Promise.all([readLive(store, ref), readBroadcast(store, ref.app, ref.id)]);
-    if (!record) return;
+    if (!record) return Infinity;
     // Nothing leaves while the start can be undone, or waits for approval.
     const begun = start && hasStarted(start) ? start : undefined;
     const times = [
-      await this.channels.advance(record, begun, () => this.wake(ref)),
+      await this.channels.advance(record, begun),
       begun ? await advanceRounds(store, record, begun) : Infinity,
       await (record.event.endedAt ? this.clearUp(record, start) : this.endIfDue(record, start)),
     ];
-    await scheduleLive(store, record, Math.min(...times));
+    return Math.min(...times);
   }
 
   /** An event ends by itself when its time is up, or when its start was called off or never stored. */

@@ -3,7 +3,7 @@ import type { App, LiveConfig } from '../../../shared/config/config.ts';
 import { randomId } from '../../../shared/domain/common/digest.ts';
 import { errorText } from '../../../shared/domain/common/errors.ts';
 import type { Platform } from '../../../shared/domain/common/fields.ts';
-import { hastenCoordinator } from '../../../shared/store/broadcasts/coordinators.ts';
+import { wakeTimer } from '../../../shared/store/nodes/timers.ts';
 import { isOutage, isSlotMigrating, throughOutage } from '../../../shared/store/redis/faults.ts';
 import type { Store } from '../../../shared/store/store.ts';
 import type { DueWork } from '../../../shared/store/tubes/agenda.ts';
@@ -153,7 +153,7 @@ export class WorkerNode {
     const { app, name } = claim.lane;
     // A last ack whose reply went missing reads as lost when it is repeated.
     if (name !== STANDING && (settled === 'drained' || settled === 'lost')) {
-      await this.persist(() => hastenCoordinator(this.store, { app, id: name }));
+      await this.persist(() => wakeTimer(this.store, { kind: 'broadcast', app, id: name }));
     }
     return settled;
   }

@@ -6,18 +6,16 @@ import { followErasure } from '../../../shared/store/subscribers/erase.ts';
 import { sweepCalls } from '../../../shared/store/subscribers/erase-events.ts';
 import { followNote } from '../../../shared/store/subscribers/mend.ts';
 import type { OutboxEntry } from '../../../shared/store/subscribers/outbox.ts';
-import type { LiveEvents } from '../live/live-events.ts';
 import { sweepStrayChannels } from '../live/strays.ts';
 import type { WorkerNode } from '../node/node.ts';
 import { announce } from '../webhooks/announce.ts';
 import { keepOutbox } from './outbox.ts';
-import { stepDueSchedules } from './schedules.ts';
 import { keepStats } from './stats.ts';
 import { hastenAfterDoubt, keepWalking } from './walk.ts';
 
 const CHECK_MS = 500;
 const STATS_MS = 30_000;
-const [LIVE_MS, SWEEP_MS] = [100, 5000];
+const SWEEP_MS = 5000;
 
 function follow(node: WorkerNode, entry: OutboxEntry): Promise<void> {
   if (entry.kind === 'mend') return followNote(node.store, entry.app, entry);
@@ -40,7 +38,7 @@ function repeat(node: WorkerNode, what: string, everyMs: number, work: () => Pro
 }
 
 /** Returns the function that stops it. */
-export function startUpkeep(node: WorkerNode, live: LiveEvents): () => void {
+export function startUpkeep(node: WorkerNode): () => void {
   const { store } = node;
   const timers = [
     ...store.shards.map((shard) =>
@@ -49,8 +47,6 @@ export function startUpkeep(node: WorkerNode, live: LiveEvents): () => void {
     repeat(node, 'the daily totals', STATS_MS, keepStats(node)),
     repeat(node, "the outbox's retries", CHECK_MS, hastenAfterDoubt(node)),
     repeat(node, 'the walk over subscribers', CHECK_MS, keepWalking(node)),
-    repeat(node, 'schedules', CHECK_MS, () => stepDueSchedules(node)),
-    repeat(node, 'live events', LIVE_MS, () => live.stepDue()),
     repeat(node, 'discarding stray lanes', SWEEP_MS, () => sweepStrayLanes(store)),
     repeat(node, 'queueing lost pushes again', CHECK_MS, () => requeueLostPushes(store)),
     repeat(node, 'deleting stray channels', SWEEP_MS, () => sweepStrayChannels(node)),

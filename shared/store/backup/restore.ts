@@ -3,7 +3,6 @@ import type { LiveEvent } from '../../domain/broadcasts/live.ts';
 import { SalvoError } from '../../domain/common/errors.ts';
 import { groupBy } from '../../domain/common/values.ts';
 import { readBroadcasts } from '../broadcasts/broadcasts.ts';
-import { coordinatorOf } from '../broadcasts/coordinators.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
 import { Masters } from '../masters/masters.ts';
@@ -11,6 +10,7 @@ import { hashTags } from '../masters/record.ts';
 import { FORMAT_VERSION } from '../migrations/format.ts';
 import { takeLapsingLock } from '../migrations/lock.ts';
 import { convertRestored } from '../migrations/migrate.ts';
+import { stageWake } from '../nodes/timers.ts';
 import { RedisClock } from '../redis/clock.ts';
 import type { Connection } from '../redis/connect.ts';
 import { replyCode } from '../redis/faults.ts';
@@ -111,7 +111,7 @@ async function load(db: Database, { file, split }: Survey): Promise<number> {
   return subscribers;
 }
 
-/** A broadcast may have moved on between the reading of its lanes, its record and its coordinator. The record counts. */
+/** A broadcast may have moved on between the reading of its lanes, its record and its timer. The record counts. */
 async function reconcile(db: Database, { records, busyLanes, split }: Survey): Promise<Broadcast[]> {
   const unfinished = new Map<string, Broadcast>();
   for (const [app, ofApp] of groupBy(records, (record) => record.app)) {
@@ -119,14 +119,14 @@ async function reconcile(db: Database, { records, busyLanes, split }: Survey): P
       const ids = ofApp.splice(0, RECORDS_PER_READ).map(({ id }) => id);
       const wake = new Transaction();
       for (const broadcast of await readBroadcasts(db, app, ids)) {
-        if (!broadcast.cleared) wake.add('ZADD', keys.coordinators, db.clock.now(), coordinatorOf(broadcast));
-        if (!broadcast.finishedAt) unfinished.set(coordinatorOf(broadcast), broadcast);
+        if (!broadcast.cleared) stageWake(wake, { kind: 'broadcast', app, id: broadcast.id }, db.clock.now());
+        if (!broadcast.finishedAt) unfinished.set(keys.broadcast(app, broadcast.id), broadcast);
       }
       await wake.commit(db.redis, 'new-work');
     }
   }
   for (const lane of busyLanes) {
-    if (lane.name === STANDING || unfinished.has(coordinatorOf({ app: lane.app, id: lane.name }))) continue;
+    if (lane.name === STANDING || unfinished.has(keys.broadcast(lane.app, lane.name))) continue;
     await Promise.all(split.shardsOf(lane.shard).map((shard) => discard(db, { ...lane, shard })));
   }
   return [...unfinished.values()].sort((one, other) => one.createdAt - other.createdAt);

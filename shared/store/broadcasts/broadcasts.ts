@@ -20,11 +20,11 @@ import { deleteUserLists, keepUserLists } from '../audiences/user-lists.ts';
 import type { Database } from '../database.ts';
 import { keys, type Lane } from '../keys.ts';
 import { CHANGED } from '../nodes/doorbell.ts';
+import { stageWake } from '../nodes/timers.ts';
 import { commitOnce } from '../receipts.ts';
 import { Transaction } from '../redis/transaction.ts';
 import { enterInDay } from '../stats/entries.ts';
 import { readLedger } from '../tubes/ledgers.ts';
-import { coordinatorOf } from './coordinators.ts';
 import { enterInHistory, removeFromHistory } from './history.ts';
 
 const STANDING_FIELDS: (keyof Standing)[] = [
@@ -154,7 +154,8 @@ export function stageStory(
     step.expect('HGET', keys.broadcast(member.app, member.id), 'state', stamp);
     if (stamp === stampOf(member)) continue;
     stageBroadcast(step, before[position], member);
-    if (member.id !== coordinating) step.add('ZADD', keys.coordinators, db.clock.now(), coordinatorOf(member));
+    if (member.id !== coordinating)
+      stageWake(step, { kind: 'broadcast', app: member.app, id: member.id }, db.clock.now());
   }
   step.publish(CHANGED);
   return story;

@@ -1,16 +1,14 @@
-// An app's schedules lie in one hash, and one agenda says when a worker must look at each.
+// An app's schedules lie in one hash. Each has a timer unless it is paused.
 import { digest } from '../../domain/common/digest.ts';
 import { filtersIn, type Schedule } from '../../domain/schedules/schedule.ts';
 import { listsIn, replaceUserLists } from '../audiences/user-lists.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
+import { stageTimerRemoval, stageWake } from '../nodes/timers.ts';
 import type { Transaction } from '../redis/transaction.ts';
-
-const DUE_AT_ONCE = 100;
 
 type Name = Pick<Schedule, 'app' | 'name'>;
 
-const memberOf = ({ app, name }: Name): string => `${app}/${name}`;
 const listsOf = (schedule?: Schedule): string[] => (schedule ? filtersIn(schedule.broadcast).flatMap(listsIn) : []);
 
 /** The start of the ids of a schedule's user lists. */
@@ -31,30 +29,23 @@ export function countSchedules(db: Database, app: string): Promise<number> {
   return db.redis.hlen(keys.schedules(app));
 }
 
-export async function readDueSchedules(db: Database): Promise<Name[]> {
-  const members = await db.redis.zrangebyscore(keys.scheduleAgenda, '-inf', db.clock.now(), 'LIMIT', 0, DUE_AT_ONCE);
-  return members.map((member) => {
-    const [app = '', name = ''] = member.split('/');
-    return { app, name };
-  });
-}
-
 /**
  * Adds the writes that turn `before` into `after`, either of which may be none, to a step that then fails if `before`
- * is out of date. A worker looks at it next at `lookAt`, or never.
+ * is out of date. All but the worker that holds its timer give the present time as `wakeAt`.
  */
 export function stageSchedule(
   step: Transaction,
   name: Name,
   before: Schedule | undefined,
   after: Schedule | undefined,
-  lookAt?: number,
+  wakeAt?: number,
 ): Transaction {
   const key = keys.schedules(name.app);
   step.expect('HGET', key, name.name, before && JSON.stringify(before));
   replaceUserLists(step, name.app, listsOf(before), listsOf(after));
   if (!after) step.add('HDEL', key, name.name);
   else if (after !== before) step.add('HSET', key, name.name, JSON.stringify(after));
-  if (lookAt === undefined) return step.add('ZREM', keys.scheduleAgenda, memberOf(name));
-  return step.add('ZADD', keys.scheduleAgenda, lookAt, memberOf(name));
+  const timer = { kind: 'schedule' as const, app: name.app, id: name.name };
+  if (!after || after.paused) return stageTimerRemoval(step, timer);
+  return wakeAt === undefined ? step : stageWake(step, timer, wakeAt);
 }

@@ -1,5 +1,5 @@
 // A live event's record has three parts, each changed by compare-and-set: what the senders have asked for, and how far
-// the channel and the fan-out have got with it. Its entry in the agenda says when a worker next has something to do.
+// the channel and the fan-out have got with it.
 
 import type { Broadcast } from '../../domain/broadcasts/broadcast.ts';
 import { moved } from '../../domain/broadcasts/lifecycle.ts';
@@ -7,11 +7,10 @@ import type { LiveEvent, ReadEvent } from '../../domain/broadcasts/live.ts';
 import { stageStory } from '../broadcasts/broadcasts.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
-import { liveWakeup } from '../nodes/doorbell.ts';
+import { stageTimerRemoval, stageWake, type Timer } from '../nodes/timers.ts';
 import { commitOnce } from '../receipts.ts';
 import { Transaction } from '../redis/transaction.ts';
 
-const DUE_PER_READ = 100;
 const MASTER = keys.master('control');
 
 export type LiveRef = Pick<LiveEvent, 'app' | 'id'>;
@@ -46,7 +45,7 @@ export interface LiveRecord extends ReadEvent {
 type Part = 'event' | 'channel' | 'round';
 const PARTS: Part[] = ['event', 'channel', 'round'];
 
-const entryOf = ({ app, id }: LiveRef): string => `${app} ${id}`;
+const timerOf = ({ app, id }: LiveRef): Timer => ({ kind: 'live', app, id });
 const listEntryOf = ({ createdAt, id }: LiveEvent): string => `${createdAt}.${id}`;
 
 function expecting(record: LiveRecord, parts: Part[]): Transaction {
@@ -58,10 +57,6 @@ function expecting(record: LiveRecord, parts: Part[]): Transaction {
 function replacing<Name extends Part>(record: LiveRecord, part: Name, value: LiveRecord[Name]): Transaction {
   const { app, id } = record.event;
   return expecting(record, [part]).add('HSET', keys.live(app, id), part, JSON.stringify(value));
-}
-
-function waking(db: Database, step: Transaction, event: LiveRef): Transaction {
-  return step.add('ZADD', keys.liveAgenda, db.clock.now(), entryOf(event)).publish(liveWakeup(event.app, event.id));
 }
 
 export async function readLive(db: Database, { app, id }: LiveRef): Promise<LiveRecord | undefined> {
@@ -85,19 +80,31 @@ export async function createLive(db: Database, event: LiveEvent, opening: string
     .add('HSET', keys.live(app, id), ...PARTS.flatMap((part) => [part, JSON.stringify(record[part])]))
     .add('ZADD', keys.liveEvents(app), 0, listEntryOf(event));
   if (channelId && opening) step.add('SADD', keys.liveChannels, channelId).add('HDEL', keys.liveOpenings, opening);
-  return commitOnce(db, waking(db, step, event), 'new-work');
+  return commitOnce(db, stageWake(step, timerOf(event), db.clock.now()), 'new-work');
 }
 
 /** Like the other writes here, it is false if the part has changed since `record` was read. */
 export function writeEvent(db: Database, record: LiveRecord, event: LiveEvent): Promise<boolean> {
   const step = replacing(record, 'event', event).expect('HGET', MASTER, 'doubtMs', String(record.doubtMs || ''));
-  return commitOnce(db, waking(db, step, event), 'running-work');
+  return commitOnce(db, stageWake(step, timerOf(event), db.clock.now()), 'running-work');
+}
+
+/** Keeps other nodes from a request to the channel, until `busyUntil` or `writeChannel`. Gives the record as it is then. */
+export async function leaseChannel(
+  db: Database,
+  record: LiveRecord,
+  busyUntil: number,
+): Promise<LiveRecord | undefined> {
+  const channel = { ...record.channel, busyUntil };
+  return (await replacing(record, 'channel', channel).commit(db.redis, 'running-work'))
+    ? { ...record, channel }
+    : undefined;
 }
 
 export function writeChannel(db: Database, record: LiveRecord, channel: ChannelProgress): Promise<boolean> {
   const step = replacing(record, 'channel', channel);
   if (channel.isDeleted) step.add('SREM', keys.liveChannels, record.event.channelId ?? '');
-  return step.commit(db.redis, 'running-work');
+  return stageWake(step, timerOf(record.event), db.clock.now()).commit(db.redis, 'running-work');
 }
 
 /** In the same step it can store the round's broadcast, and cancel that of the round before. */
@@ -113,28 +120,12 @@ export function writeRound(
   return step.commit(db.redis, 'running-work');
 }
 
-/** Whoever changes a part looks at the event again, so a time that was worked out from an older record is dropped. */
-export function scheduleLive(db: Database, record: LiveRecord, dueAt: number): Promise<boolean> {
-  return expecting(record, PARTS)
-    .add('ZADD', keys.liveAgenda, Math.round(dueAt), entryOf(record.event))
-    .commit(db.redis, 'running-work');
-}
-
 export function deleteLive(db: Database, record: LiveRecord): Promise<boolean> {
   const { event } = record;
-  return expecting(record, PARTS)
+  return stageTimerRemoval(expecting(record, PARTS), timerOf(event))
     .add('DEL', keys.live(event.app, event.id))
     .add('ZREM', keys.liveEvents(event.app), listEntryOf(event))
-    .add('ZREM', keys.liveAgenda, entryOf(event))
     .commit(db.redis, 'running-work');
-}
-
-export async function readDueLive(db: Database): Promise<LiveRef[]> {
-  const entries = await db.redis.zrangebyscore(keys.liveAgenda, '-inf', db.clock.now(), 'LIMIT', 0, DUE_PER_READ);
-  return entries.map((entry) => {
-    const [app = '', id = ''] = entry.split(' ');
-    return { app, id };
-  });
 }
 
 /** Ids from the newest back. */

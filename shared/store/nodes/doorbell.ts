@@ -2,6 +2,7 @@
 import { DOORBELL_CHANNEL } from '../keys.ts';
 import type { Connection } from '../redis/connect.ts';
 import { type DueWork, dueWorkOf } from '../tubes/agenda.ts';
+import type { DueTimer } from './timers.ts';
 
 export type Wakeup =
   /** `turn` is the node that may take a chain's step ahead of its due time. */
@@ -10,30 +11,26 @@ export type Wakeup =
   | { kind: 'changed' }
   /** A broadcast of this app is about to start. */
   | { kind: 'warm'; app: string }
-  /** A live event was started, updated or ended. */
-  | { kind: 'live'; app: string; id: string }
+  /** A record has changed, and a worker should look at it. */
+  | { kind: 'timer'; timer: DueTimer }
   /** One of this app's requests for personal pushes was cancelled. */
   | { kind: 'recall'; app: string };
 
 export const CHANGED = 'changed';
 
-export function warmWakeup(app: string): string {
-  return `warm ${app}`;
+export async function ring(redis: Connection, wakeup: Wakeup): Promise<void> {
+  await redis.publish(DOORBELL_CHANNEL, JSON.stringify(wakeup));
 }
 
 export function recallWakeup(app: string): string {
   return `recall ${app}`;
 }
 
-export function liveWakeup(app: string, id: string): string {
-  return `live ${app} ${id}`;
-}
-
 function parse(message: string): Wakeup {
+  if (message.startsWith('{')) return JSON.parse(message);
   const [kind, first = '', ...rest] = message.split(' ');
   if (kind === 'due') return { kind, work: dueWorkOf(rest, Number(first)), turn: rest[5] ?? '' };
-  if (kind === 'live') return { kind, app: first, id: rest[0] ?? '' };
-  return kind === 'warm' || kind === 'recall' ? { kind, app: first } : { kind: CHANGED };
+  return kind === 'recall' ? { kind, app: first } : { kind: CHANGED };
 }
 
 /** `subscriber` must be a connection of its own. */
