@@ -77,7 +77,6 @@ test('every loop without a condition is known not to retry a write, which is the
   const endless = sources.filter((file) => /for \([^;\n]*;\s*;|while \(true\)/.test(readFileSync(file, 'utf8')));
   const known = [
     // These read page after page.
-    'shared/store/audiences/user-lists.ts',
     'shared/store/broadcasts/broadcasts.ts',
     'shared/store/subscribers/erase-events.ts',
     // A worker waits out an outage, until it is stopped.

@@ -56,7 +56,8 @@ test("a draft's user ids are erased with the user, and the rest still get it", a
   const fired = call('ann', 'POST', 'broadcasts', { ...body.broadcast, draft: { id: 'listed', revision: 1 } });
   await rest((await accepted(fired)).id);
   expect(got('Listed')).toBe(1);
-  expect(await stack.store.redis.keys('*user-list:news:draft-*')).toEqual([]);
+  const owners = await stack.store.redis.sunion(await stack.store.redis.keys('*:user-list-owners:*'));
+  expect(owners.join()).not.toContain('draft-');
 });
 
 test('a key with topics changes only drafts within them, and old drafts go', async () => {

@@ -1,5 +1,6 @@
-// A list of user ids exists only with its owner, and never holds an erased user.
+// A list of user ids exists only with its owners, and never holds an erased user.
 import { expect, test } from 'vitest';
+import { DAY_MS } from '../../shared/domain/common/clock.ts';
 import { StepWithLists } from '../../shared/store/audiences/new-lists.ts';
 import { keys } from '../../shared/store/keys.ts';
 import { makeKey } from '../api/support.ts';
@@ -88,6 +89,54 @@ test('a draft cannot be saved with a list that it no longer has, which would exc
   expect((await save(not, 3)).body.detail).toContain('no such list');
 });
 
+test('all that name the same users share one list, which lasts as long as any of them', async () => {
+  const stack = await useReaders({ workers: 1 });
+  const lists = () => stack.store.redis.keys('*:user-list:*');
+  await stack.call('PUT', 'segments/some', { filter: { userIds: ['u0', 'u1', 'u2'] } });
+  const id = await stack.fire({ audience: { segment: 'some' } });
+  const { userList } = (await stack.finished(id)).audience;
+  await stack.call('PUT', 'drafts/open', { broadcast: { audience: { userList }, message } });
+  await stack.call('PUT', 'schedules/daily', daily({ audience: { userIds: ['u2', 'u1', 'u0', 'u0'] }, message }));
+  stack.moveClock(DAY_MS);
+  await expect.poll(() => stack.simulator.arrivals()).toHaveLength(6);
+  await stack.finished((await stack.call('GET', 'broadcasts')).body.broadcasts[0].id);
+  expect(await lists()).toHaveLength(1);
+
+  await stack.call('DELETE', 'users/u1');
+  await stack.call('PUT', 'segments/some', { filter: { topics: ['match'] } });
+  await stack.call('DELETE', 'schedules/daily');
+  stack.moveClock(91 * DAY_MS);
+  await expect.poll(() => stack.store.redis.keys('*:broadcast:*')).toEqual([]);
+  expect(await listed(stack)).toEqual(['u0', 'u2']);
+  const { broadcast } = (await stack.call('GET', 'drafts/open')).body;
+  const saved = await stack.call('PUT', 'drafts/open', { broadcast, revision: 1 });
+  expect(saved.body.broadcast.audience).toEqual({ userList: { id: userList.id, count: 2 } });
+  await stack.call('DELETE', 'drafts/open');
+  expect(await stack.store.redis.keys('*user-list*')).toEqual([]);
+});
+
+test('a user who is back after an erasure joins no list that they had left', async () => {
+  const stack = await useReaders();
+  const save = async (name) =>
+    (await stack.call('PUT', `drafts/${name}`, { broadcast: { audience: { userIds: ['u0', 'u1'] } } })).body;
+  const membersOf = ({ broadcast }) =>
+    stack.store.redis.smembers(keys.userList('news', broadcast.audience.userList.id));
+  const before = await save('before');
+  await stack.call('DELETE', 'users/u0');
+  await stack.register(phones(1, () => ({ userId: 'u0' }), 10));
+  expect((await membersOf(await save('after'))).sort()).toEqual(['u0', 'u1']);
+  expect(await membersOf(before)).toEqual(['u1']);
+});
+
+test('a step fails if a list that it shares goes first', async () => {
+  const stack = await useReaders();
+  await stack.call('PUT', 'segments/some', { filter: { userIds: ['u0'] } });
+  const step = new StepWithLists(stack.store);
+  await step.filterApart('news', { not: { userIds: ['u0'] } });
+  await stack.call('DELETE', 'segments/some');
+  expect(await step.add('SET', keys.draft('news', 'late'), '{}').commit(stack.store.redis, 'new-work')).toBe(false);
+});
+
 test('an erased id is left out of whatever is saved later, unless the user is back', async () => {
   const stack = await useReaders();
   for (const userId of ['u0', 'u1', 'u2']) await stack.call('DELETE', `users/${userId}`);
@@ -136,7 +185,7 @@ test.each([
 test('a step that fails takes its lists back', async () => {
   const stack = await useReaders();
   const step = new StepWithLists(stack.store);
-  await step.filterApart('news', 'owner', { userIds: ['u0'] });
+  await step.filterApart('news', { userIds: ['u0'] });
   await expect(step.add('INCR', keys.format).commit(stack.store.redis, 'new-work')).rejects.toThrow('WRONGTYPE');
   expect(await stack.store.redis.keys('*user-list*')).toEqual([]);
 });

@@ -181,7 +181,7 @@ test('erasing a user reaches the ids inside segments and nested filters', async 
   expect(await stack.store.redis.sunion(lists)).toEqual(expect.not.arrayContaining(['to-erase']));
   expect((await stack.call('GET', 'segments/named')).body.filter.any[0]).toEqual({ userIds: ['u1'] });
   await stack.call('DELETE', 'segments/named');
-  expect(await stack.store.redis.keys('*:user-list:*')).toHaveLength(lists.length - 1);
+  expect(await stack.store.redis.keys('*:user-list:*')).toHaveLength(lists.length);
   expect(await count((await stack.status(id)).audience)).toBe(1);
 });
 

@@ -137,7 +137,7 @@ test('user ids are stored apart: no status has them, they can be used again, era
   await rest(again);
   expect(titles()).toEqual(['Plain > Plain', 'Special > Special', '']);
 
-  expect(await eraseFromUserLists(stack.store, 'news', 'listed-1')).toBe(4);
+  expect(await eraseFromUserLists(stack.store, 'news', 'listed-1')).toBe(2);
   await act(id, 'correct', { message: { title: 'Fixed' }, to: 'everyone' });
   await rest(id);
   expect(titles()).toEqual(['Plain > Plain > Fixed', 'Special > Special', '']);

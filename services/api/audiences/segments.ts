@@ -81,7 +81,7 @@ export async function saveSegment(
     const [now, step] = [store.clock.now(), new StepWithLists(store)];
     const segment = {
       name,
-      filter: await storedFilter(store, step, app.name, name, filter),
+      filter: await storedFilter(step, app.name, filter),
       revision: (before?.revision ?? 0) + 1,
       updatedBy,
       updatedAt: iso(now),

@@ -80,7 +80,7 @@ export function saveDraft(
       updatedBy: firedBy,
       updatedAt: iso(store.clock.now()),
       saveKey: idempotencyKey,
-      broadcast: await contentApart(store, step, app.name, id, broadcast),
+      broadcast: await contentApart(step, app.name, broadcast),
     };
     return (await commitOnce(store, stageDraft(step, app.name, id, before, after), 'new-work')) && after;
   });

@@ -48,7 +48,7 @@ function partsOf(name: string, { audience, message }: Recurring): Pick<Sendable,
 
 /** The schedule's broadcast as it is stored, with its user ids in lists, where erasing a user reaches them. */
 async function apart(step: StepWithLists, { app, name, broadcast }: Schedule): Promise<Recurring> {
-  const { audience, message } = await step.sourceApart(app, listOwnerOf(name), partsOf(name, broadcast));
+  const { audience, message } = await step.sourceApart(app, partsOf(name, broadcast));
   const stored = { ...broadcast, message, audience: broadcast.audience === 'all' ? ('all' as const) : audience.filter };
   if (Buffer.byteLength(JSON.stringify(stored)) <= MAX_SCHEDULE_BYTES) return stored;
   throw invalidField('broadcast', `at most ${MAX_SCHEDULE_BYTES / 1024} KiB, apart from its user ids`);

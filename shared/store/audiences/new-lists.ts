@@ -4,14 +4,21 @@ import { type Filter, withChildren } from '../../domain/audiences/audience.ts';
 import { type Sendable, withFilters } from '../../domain/broadcasts/decision.ts';
 import type { Story } from '../../domain/broadcasts/story.ts';
 import { HOUR_MS } from '../../domain/common/clock.ts';
-import { randomId } from '../../domain/common/digest.ts';
+import { digest, randomId } from '../../domain/common/digest.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
 import type { Connection } from '../redis/connect.ts';
 import { isOutage } from '../redis/faults.ts';
 import type { Access } from '../redis/script.ts';
 import { Transaction } from '../redis/transaction.ts';
-import { assertUserList, erasedAmong, IDS_PER_CALL, readUserList } from './user-lists.ts';
+import {
+  deleteIfUnowned,
+  erasedAmong,
+  IDS_PER_CALL,
+  readUserList,
+  requireUserList,
+  type StoredList,
+} from './user-lists.ts';
 
 /** How long a list lasts whose process has died before it could store the owner. */
 const UNOWNED_MS = HOUR_MS;
@@ -20,7 +27,23 @@ const WAITING = '1';
 interface NewList {
   app: string;
   id: string;
+  hash: string;
   userIds: string[];
+}
+
+/** 48 bits, which a score holds exactly. A list's id is random instead, because people who may not read user ids see that. */
+function hashOf(userIds: string[]): string {
+  return String(Buffer.from(digest(JSON.stringify(userIds.toSorted())), 'base64url').readUIntBE(0, 6));
+}
+
+/** A stored list of just these users. One with their hash may have lost some since, to an erasure. */
+async function findList(db: Database, app: string, hash: string, userIds: string[]): Promise<StoredList | undefined> {
+  for (const id of await db.redis.zrangebyscore(keys.userLists(app), hash, hash)) {
+    const listed = await readUserList(db, app, id);
+    const isSame = listed.size === userIds.length && userIds.every((userId) => listed.has(userId));
+    if (isSame) return { id, hash, count: listed.size };
+  }
+  return undefined;
 }
 
 /**
@@ -63,28 +86,36 @@ export class StepWithLists extends Transaction {
     this.newName = newName;
   }
 
-  /** The filter with its user ids, at any depth, as lists of `owner`, without erased users. Another's lists are copied. */
-  async filterApart(app: string, owner: string, whole: Filter): Promise<Filter> {
-    const filter = await withChildren(whole, (child) => this.filterApart(app, owner, child));
-    const { userIds: given, userList, ...rest } = filter;
-    if (!given && (!userList || userList.id.startsWith(`${owner}.`))) return filter;
-    const listed = userList && (await readUserList(this.db, app, userList.id));
-    // A list that was deleted meanwhile reads as empty, and under `not` that would be everyone.
-    if (userList) await assertUserList(this.db, app, userList.id);
-    const userIds = new Set(given?.filter((userId) => listed?.has(userId) ?? true) ?? listed);
-    for (const userId of await erasedAmong(this.db, app, [...userIds])) userIds.delete(userId);
-    const id = `${owner}.${this.newName(this.lists.length)}`;
-    this.lists.push({ app, id, userIds: [...userIds] });
-    this.expect('HGET', keys.newUserLists(app), id, WAITING);
-    return { ...rest, userList: { id, count: userIds.size } };
+  /** The step fails if the list goes first. A missing list reads as empty, and under `not` that would be everyone. */
+  private share(app: string, { id, count, hash }: StoredList): Filter['userList'] {
+    this.expect('ZSCORE', keys.userLists(app), id, hash);
+    return { id, count };
   }
 
-  sourceApart<Item extends Pick<Sendable, 'audience' | 'message'>>(
-    app: string,
-    owner: string,
-    source: Item,
-  ): Promise<Item> {
-    return withFilters(source, (filter) => this.filterApart(app, owner, filter));
+  private async listOf(app: string, given: string[]): Promise<Filter['userList']> {
+    const erased = new Set(await erasedAmong(this.db, app, given));
+    const userIds = [...new Set(given)].filter((userId) => !erased.has(userId));
+    const hash = hashOf(userIds);
+    const stored = await findList(this.db, app, hash, userIds);
+    if (stored) return this.share(app, stored);
+    const twin = this.lists.find((other) => other.hash === hash && other.app === app);
+    const id = twin?.id ?? this.newName(this.lists.length);
+    if (!twin) this.lists.push({ app, id, hash, userIds });
+    return { id, count: userIds.length };
+  }
+
+  /** The filter with its user ids, at any depth, as lists without erased users. */
+  async filterApart(app: string, whole: Filter): Promise<Filter> {
+    const filter = await withChildren(whole, (child) => this.filterApart(app, child));
+    const { userIds, userList, ...rest } = filter;
+    const named = userList && this.share(app, await requireUserList(this.db, app, userList.id));
+    if (!userIds) return named ? { ...rest, userList: named } : filter;
+    const listed = named && (await readUserList(this.db, app, named.id));
+    return { ...rest, userList: await this.listOf(app, listed ? userIds.filter((id) => listed.has(id)) : userIds) };
+  }
+
+  sourceApart<Item extends Pick<Sendable, 'audience' | 'message'>>(app: string, source: Item): Promise<Item> {
+    return withFilters(source, (filter) => this.filterApart(app, filter));
   }
 
   /** The same for each broadcast of `changed` that is new or edited since `before`. */
@@ -92,7 +123,7 @@ export class StepWithLists extends Transaction {
     const story = [];
     for (const [position, member] of changed.entries()) {
       const isSame = member.revision === before[position]?.revision;
-      story.push(isSame ? member : await this.sourceApart(member.app, member.origin?.head ?? member.id, member));
+      story.push(isSame ? member : await this.sourceApart(member.app, member));
     }
     return story;
   }
@@ -101,6 +132,10 @@ export class StepWithLists extends Transaction {
   override async commit(redis: Connection, access: Exclude<Access, 'read'>): Promise<boolean> {
     const clearUp = (): Promise<unknown> =>
       Promise.allSettled(this.lists.map((list) => dropUnlessOwned(this.db, list)));
+    for (const { app, id, hash } of this.lists) {
+      this.expect('HGET', keys.newUserLists(app), id, WAITING).add('HDEL', keys.newUserLists(app), id);
+      deleteIfUnowned(this.add('PERSIST', keys.userList(app, id)).add('ZADD', keys.userLists(app), hash, id), app, id);
+    }
     try {
       for (const list of this.lists) await writeList(this.db, list);
       const isWritten = await super.commit(redis, access);

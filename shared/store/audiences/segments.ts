@@ -12,7 +12,7 @@ import { commitOnce } from '../receipts.ts';
 import { untilWritten } from '../redis/retry.ts';
 import { Transaction } from '../redis/transaction.ts';
 import type { StepWithLists } from './new-lists.ts';
-import { assertUserList, listsIn, replaceUserLists } from './user-lists.ts';
+import { listsIn, replaceUserLists } from './user-lists.ts';
 
 export async function readSegment(db: Database, app: string, name: string): Promise<Segment | undefined> {
   const text = await db.redis.hget(keys.segments(app), name);
@@ -41,20 +41,13 @@ export function stageSegment(
 ): Transaction {
   const key = keys.segments(app);
   step.expect('HGET', key, name, before && JSON.stringify(before));
-  replaceUserLists(step, app, listsIn(before?.filter ?? {}), listsIn(after?.filter ?? {}));
+  replaceUserLists(step, app, `segment-${digest(name)}`, listsIn(before?.filter ?? {}), listsIn(after?.filter ?? {}));
   return after ? step.add('HSET', key, name, JSON.stringify(after)) : step.add('HDEL', key, name);
 }
 
 /** A segment's filter as it is stored. Its user ids go into lists of `step`. */
-export async function storedFilter(
-  db: Database,
-  step: StepWithLists,
-  app: string,
-  name: string,
-  given: Filter,
-): Promise<Filter> {
-  for (const id of listsIn(given)) await assertUserList(db, app, id);
-  const filter = await step.filterApart(app, `segment-${digest(name)}`, given);
+export async function storedFilter(step: StepWithLists, app: string, given: Filter): Promise<Filter> {
+  const filter = await step.filterApart(app, given);
   if (Buffer.byteLength(JSON.stringify(filter)) <= MAX_SEGMENT_BYTES) return filter;
   throw invalidField('filter', `a segment may take at most ${MAX_SEGMENT_BYTES / 1024} KiB, apart from its user ids`);
 }

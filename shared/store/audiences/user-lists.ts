@@ -1,13 +1,13 @@
 // The user ids of a filter are stored apart from the broadcast, so that only a scan reads them.
-// A list has one owner, a story, a segment or a schedule: its id starts with the owner's, and it is deleted with that.
+// Only erasure changes a list, so all the stories, segments, schedules and drafts that name it share it. They are its
+// owners, and it is deleted in the step in which the last of them lets go.
 import { type Filter, partsOf } from '../../domain/audiences/audience.ts';
-import type { Broadcast } from '../../domain/broadcasts/broadcast.ts';
 import { filtersOf, type Sendable } from '../../domain/broadcasts/decision.ts';
 import { invalidField } from '../../domain/common/errors.ts';
 import { userKey } from '../../domain/readers/record.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
-import { Transaction } from '../redis/transaction.ts';
+import { numberPairs, Transaction } from '../redis/transaction.ts';
 import { userRecordSlot } from '../subscribers/attributes.ts';
 import { findErased } from '../subscribers/erased.ts';
 import { readSlots } from '../subscribers/indexes.ts';
@@ -36,9 +36,18 @@ export async function isOnUserList(db: Database, app: string, id: string, userId
   return (await db.redis.sismember(keys.userList(app, id), userId)) === 1;
 }
 
-export async function assertUserList(db: Database, app: string, id: string): Promise<void> {
-  if ((await db.redis.zscore(keys.userLists(app), id)) !== null) return;
-  throw invalidField('userList', `app ${app} has no such list; it went with its broadcast or segment, so give userIds`);
+export interface StoredList {
+  id: string;
+  count: number;
+  /** Its score among the app's lists: a hash of the ids that it began with, by which the same ids find it again. */
+  hash: string;
+}
+
+export async function requireUserList(db: Database, app: string, id: string): Promise<StoredList> {
+  const read = new Transaction().add('ZSCORE', keys.userLists(app), id).add('SCARD', keys.userList(app, id));
+  const [hash, count] = (await read.replies(db.redis)) as [string | null, number];
+  if (hash !== null) return { id, count, hash };
+  throw invalidField('userList', `app ${app} has no such list; it went with the last that named it, so give userIds`);
 }
 
 /** Those of `userIds` who were erased and are not back. In an app that has erased nobody, it reads one key. */
@@ -53,31 +62,34 @@ export async function erasedAmong(db: Database, app: string, userIds: string[]):
   return erased;
 }
 
-function keepUserList(step: Transaction, app: string, id: string): void {
-  step
-    .add('PERSIST', keys.userList(app, id))
-    .add('ZADD', keys.userLists(app), 0, id)
-    .add('HDEL', keys.newUserLists(app), id);
-}
-
-function deleteUserList(step: Transaction, app: string, id: string): void {
-  step.add('UNLINK', keys.userList(app, id)).add('ZREM', keys.userLists(app), id);
+export function deleteIfUnowned(step: Transaction, app: string, id: string): void {
+  const owners = keys.userListOwners(app, id);
+  step.addIfGone(owners, 'UNLINK', keys.userList(app, id)).addIfGone(owners, 'ZREM', keys.userLists(app), id);
 }
 
 /** For an owner that named the lists `before`, and now names those `after`. */
-export function replaceUserLists(step: Transaction, app: string, before: string[], after: string[]): void {
-  for (const id of before) if (!after.includes(id)) deleteUserList(step, app, id);
-  for (const id of after) keepUserList(step, app, id);
-}
-
-export function keepUserLists(step: Transaction, broadcast: Broadcast): void {
-  for (const id of userListsOf(broadcast)) keepUserList(step, broadcast.app, id);
-}
-
-export async function deleteUserLists(db: Database, step: Transaction, { app, id: head }: Broadcast): Promise<void> {
-  for (const id of await db.redis.zrangebylex(keys.userLists(app), `[${head}.`, `(${head}/`)) {
-    deleteUserList(step, app, id);
+export function replaceUserLists(
+  step: Transaction,
+  app: string,
+  owner: string,
+  before: string[],
+  after: string[],
+): void {
+  for (const id of after) step.add('SADD', keys.userListOwners(app, id), owner);
+  for (const id of before.filter((one) => !after.includes(one))) {
+    deleteIfUnowned(step.add('SREM', keys.userListOwners(app, id), owner), app, id);
   }
+}
+
+/** A story owns every list that it has ever named, since the texts that its edits replaced may name them still. */
+export function keepStoryLists(step: Transaction, app: string, head: string, ids: string[]): void {
+  replaceUserLists(step, app, head, [], ids);
+  for (const id of ids) step.add('SADD', keys.userListsOfStory(app, head), id);
+}
+
+export async function releaseStoryLists(db: Database, step: Transaction, app: string, head: string): Promise<void> {
+  replaceUserLists(step, app, head, await db.redis.smembers(keys.userListsOfStory(app, head)), []);
+  step.add('DEL', keys.userListsOfStory(app, head));
 }
 
 /**
@@ -93,10 +105,8 @@ export async function eraseFromUserLists(db: Database, app: string, userId: stri
   }
   // These come first, since a list moves from here to the others.
   await eraseFrom(await db.redis.hkeys(keys.newUserLists(app)));
-  for (let from = '-'; ; ) {
-    const ids = await db.redis.zrangebylex(keys.userLists(app), from, '+', 'LIMIT', 0, LISTS_PER_CALL);
-    await eraseFrom(ids);
-    if (ids.length < LISTS_PER_CALL) return erased;
-    from = `(${ids.at(-1)}`;
+  for await (const pairs of db.redis.zscanStream(keys.userLists(app), { count: LISTS_PER_CALL })) {
+    await eraseFrom(numberPairs(pairs).map(([id]) => id));
   }
+  return erased;
 }

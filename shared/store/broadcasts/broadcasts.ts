@@ -16,7 +16,7 @@ import type { Platform } from '../../domain/common/fields.ts';
 import type { Message } from '../../domain/messages/message.ts';
 import { type Ledger, sumLedgers } from '../../domain/packed/ledger.ts';
 import { StepWithLists } from '../audiences/new-lists.ts';
-import { deleteUserLists, keepUserLists } from '../audiences/user-lists.ts';
+import { keepStoryLists, releaseStoryLists, userListsOf } from '../audiences/user-lists.ts';
 import type { Database } from '../database.ts';
 import { keys, type Lane } from '../keys.ts';
 import { CHANGED } from '../nodes/doorbell.ts';
@@ -134,8 +134,10 @@ export function stageBroadcast(step: Transaction, before: Broadcast | undefined,
   if (isInReview(after)) step.add('ZADD', keys.reviews(after.app), after.review?.requestedAt ?? 0, after.id);
   else if (before && isInReview(before)) step.add('ZREM', keys.reviews(after.app), after.id);
   enterInDay(step, after);
-  if (isRewritten)
-    keepUserLists(step.add('HSET', key, 'parts', partsTextOf(after), 'version', versionOf(after)), after);
+  if (isRewritten) {
+    step.add('HSET', key, 'parts', partsTextOf(after), 'version', versionOf(after));
+    keepStoryLists(step, after.app, after.origin?.head ?? after.id, userListsOf(after));
+  }
   if (isRewritten || (before && !hasStarted(before)))
     enterInHistory(before ? removeFromHistory(step, before) : step, after);
 }
@@ -177,7 +179,7 @@ export async function writeStory(
 export async function deleteStory(db: Database, story: Story): Promise<void> {
   const step = new Transaction();
   for (const broadcast of story) {
-    await deleteUserLists(db, step, broadcast);
+    await releaseStoryLists(db, step, broadcast.app, broadcast.id);
     removeFromHistory(step, broadcast).add('DEL', keys.broadcast(broadcast.app, broadcast.id));
   }
   await step.commit(db.redis, 'running-work');

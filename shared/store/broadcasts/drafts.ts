@@ -10,7 +10,7 @@ import {
 import { digest } from '../../domain/common/digest.ts';
 import { invalidField } from '../../domain/common/errors.ts';
 import type { StepWithLists } from '../audiences/new-lists.ts';
-import { assertUserList, replaceUserLists } from '../audiences/user-lists.ts';
+import { replaceUserLists } from '../audiences/user-lists.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
 import { commitOnce } from '../receipts.ts';
@@ -37,16 +37,8 @@ export async function readDraftSummaries(db: Database, app: string): Promise<Dra
 }
 
 /** A draft's content as it is stored. Its user ids go into lists of `step`. */
-export async function contentApart(
-  db: Database,
-  step: StepWithLists,
-  app: string,
-  id: string,
-  whole: DraftContent,
-): Promise<DraftContent> {
-  // A page that was left open may name a list that a later save has deleted, which would read as empty.
-  for (const list of listsIn(whole)) await assertUserList(db, app, list);
-  const apart = (filter: Filter): Promise<Filter> => step.filterApart(app, `draft-${digest(id)}`, filter);
+export async function contentApart(step: StepWithLists, app: string, whole: DraftContent): Promise<DraftContent> {
+  const apart = (filter: Filter): Promise<Filter> => step.filterApart(app, filter);
   const { audience, message } = whole;
   const variants =
     message?.variants &&
@@ -71,7 +63,7 @@ export function stageDraft(
   after?: SavedDraft,
 ): Transaction {
   step.expect('HGET', keys.drafts(app), id, before && summaryText(before));
-  replaceUserLists(step, app, listsIn(before?.broadcast), listsIn(after?.broadcast));
+  replaceUserLists(step, app, `draft-${digest(id)}`, listsIn(before?.broadcast), listsIn(after?.broadcast));
   if (!after) return step.add('HDEL', keys.drafts(app), id).add('DEL', keys.draft(app, id));
   return step
     .add('HSET', keys.drafts(app), id, summaryText(after))

@@ -11,7 +11,7 @@ type Name = Pick<Schedule, 'app' | 'name'>;
 
 const listsOf = (schedule?: Schedule): string[] => (schedule ? filtersIn(schedule.broadcast).flatMap(listsIn) : []);
 
-/** The start of the ids of a schedule's user lists. */
+/** A schedule's name among the owners of a list of users. */
 export const listOwnerOf = (name: string): string => `schedule-${digest(name)}`;
 
 export async function readSchedule(db: Database, app: string, name: string): Promise<Schedule | undefined> {
@@ -42,7 +42,7 @@ export function stageSchedule(
 ): Transaction {
   const key = keys.schedules(name.app);
   step.expect('HGET', key, name.name, before && JSON.stringify(before));
-  replaceUserLists(step, name.app, listsOf(before), listsOf(after));
+  replaceUserLists(step, name.app, listOwnerOf(name.name), listsOf(before), listsOf(after));
   if (!after) step.add('HDEL', key, name.name);
   else if (after !== before) step.add('HSET', key, name.name, JSON.stringify(after));
   const timer = { kind: 'schedule' as const, app: name.app, id: name.name };

@@ -1,12 +1,12 @@
 -- Runs commands in one atomic step, provided that some reads still give what the caller saw.
 -- KEYS           one for each check and hash, two for each counter, one for each claim and command but PUBLISH, then
---                two for each unlisting
+--                two for each of call.ifGone
 -- call.checks    a flat list: command, field (unused by GET), expected reply ('' for none), and so on
 -- call.fields    a flat list, for each hash: how many fields, the fields, then their expected values
 -- call.given     for each counter (its keys are the last id and the jumps), ids that it must have given out
 -- call.claims    a flat list: hash field, its new value, the value that it must have ('' for none), and so on
 -- call.runs      commands in runs of one kind: name, arguments each, how many, then all their arguments
--- call.unlistings  members, each to leave a sorted set (its second key) if its first key is gone after the commands
+-- call.ifGone    commands, each to run last on its second key if its first key is gone by then
 -- Returns false if a check or a claim fails, and then nothing has changed. Otherwise the replies if call.replies, else 1.
 local call = cjson.decode(ARGV[1])
 local run, checks, claims, keys, key = redis.call, call.checks, call.claims, KEYS, 0
@@ -72,8 +72,8 @@ for _, commands in ipairs(call.runs) do
   end
 end
 
-for _, member in ipairs(call.unlistings) do
+for _, command in ipairs(call.ifGone) do
   key = key + 2
-  if run('EXISTS', keys[key - 1]) == 0 then run('ZREM', keys[key], member) end
+  if run('EXISTS', keys[key - 1]) == 0 then run(command[1], keys[key], unpack(command, 2)) end
 end
 return call.replies and replies or 1

@@ -9,7 +9,7 @@ interface Call {
   fields: (string | number)[];
   given: number[][];
   claims: string[];
-  unlistings: string[];
+  ifGone: string[][];
   runs: Run[];
   replies: boolean;
 }
@@ -38,7 +38,7 @@ export class Transaction {
   private readonly collected = new Map<string, Run>();
   private readonly expectedFields = new Map<string, { fields: string[]; values: string[] }>();
   private readonly given = new Map<string, { jumps: string; ids: number[] }>();
-  private readonly unlistings = new Map<string, [list: string, member: string]>();
+  private readonly ifGone = new Map<string, { key: string; target: string; command: string[] }>();
   private lastRun: Run | undefined;
 
   expect(command: 'GET' | 'HGET' | 'ZSCORE', key: string, field: string, reply: string | null | undefined): this {
@@ -64,9 +64,9 @@ export class Transaction {
     return this;
   }
 
-  /** After the commands, removes `member` from the sorted set `list` if `key` no longer exists. */
-  unlistIfEmpty(key: string, list: string, member: string): this {
-    this.unlistings.set(key, [list, member]);
+  /** After all other commands, runs one on `target` if `key` no longer exists. It has no reply. */
+  addIfGone(key: string, command: string, target: string, ...args: string[]): this {
+    this.ifGone.set(key + target, { key, target, command: [command, ...args] });
     return this;
   }
 
@@ -116,23 +116,23 @@ export class Transaction {
       given: [...this.given.values()].map(({ ids }) => ids),
       claims: this.claims,
       runs: this.runs,
-      unlistings: [],
+      ifGone: [],
       replies,
     };
     for (const { fields, values } of this.expectedFields.values())
       call.fields.push(fields.length, ...fields, ...values);
     const counters = [...this.given].flatMap(([counter, { jumps }]) => [counter, jumps]);
     const keys = this.checkKeys.concat([...this.expectedFields.keys()], counters, this.claimKeys, this.commandKeys);
-    for (const [key, [list, member]] of this.unlistings) {
-      keys.push(key, list);
-      call.unlistings.push(member);
+    for (const { key, target, command } of this.ifGone.values()) {
+      keys.push(key, target);
+      call.ifGone.push(command);
     }
     return SCRIPTS[access](redis, keys, call);
   }
 
   /** False if an expectation failed, in which case nothing was written. */
   async commit(redis: Connection, access: Exclude<Access, 'read'>): Promise<boolean> {
-    const writes = this.runs.length + this.claims.length + this.unlistings.size;
+    const writes = this.runs.length + this.claims.length + this.ifGone.size;
     return writes === 0 || (await this.run(redis, access, false)) === 1;
   }
 

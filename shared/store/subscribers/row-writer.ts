@@ -127,7 +127,7 @@ export class RowWriter {
     for (const topic of left) {
       const members = keys.topicMembers(location, topic, chunk);
       this.transaction.collect('SREM', members, id);
-      this.transaction.unlistIfEmpty(members, keys.topicChunks(location, topic), String(chunk));
+      this.transaction.addIfGone(members, 'ZREM', keys.topicChunks(location, topic), String(chunk));
     }
     for (const topic of joined) {
       let members = topics.get(topic);

@@ -79,7 +79,7 @@ async function convertUserBucket(redis: Connection, key: string): Promise<void> 
 async function dropEmptyChunks(redis: Connection, key: string, place: string, topic: string): Promise<void> {
   const write = new Transaction();
   for (const chunk of await redis.zrange(key, 0, '-1'))
-    write.unlistIfEmpty(`${place}:topic:${chunk}:${topic}`, key, chunk);
+    write.addIfGone(`${place}:topic:${chunk}:${topic}`, 'ZREM', key, chunk);
   await write.commit(redis, 'running-work');
 }
 

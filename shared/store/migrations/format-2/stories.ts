@@ -110,10 +110,10 @@ export const stories: MigrationStep = {
         if (!first) continue;
         const all = await readLinked(db, first);
         // After a cut, the lists get the same names again.
-        const step = new StepWithLists(db, String);
+        const step = new StepWithLists(db, (position) => `${all[0]?.id}.${position}`);
         for (const broadcast of settled(all.map((old) => converted(old, all, db.startedAt)))) {
-          const { app, id, origin } = broadcast;
-          const stored = await step.sourceApart(app, origin?.head ?? id, broadcast);
+          const { app, id } = broadcast;
+          const stored = await step.sourceApart(app, broadcast);
           stageBroadcast(removeFromHistory(step, stored), undefined, stored);
           step.add('HDEL', keys.broadcast(app, id), 'request', 'message');
         }
