@@ -137,7 +137,12 @@ async function stageTurn(
 }
 
 /** Deals with one occurrence that is due, in `step`, and gives the schedule as it is then to be stored. */
-export async function advanced(context: Firing, app: App, step: StepWithLists, schedule: Schedule): Promise<Schedule> {
+export async function stageDueOccurrence(
+  context: Firing,
+  app: App,
+  step: StepWithLists,
+  schedule: Schedule,
+): Promise<Schedule> {
   const now = context.store.clock.now();
   const owed = schedule.occurrences.find(({ retryAt = Infinity }) => retryAt <= now);
   if (owed) {

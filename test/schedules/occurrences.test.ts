@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { SalvoClient } from '../../shared/client/index.ts';
-import { advanced } from '../../shared/firing/occurrences.ts';
+import { stageDueOccurrence } from '../../shared/firing/occurrences.ts';
 import { StepWithLists } from '../../shared/store/audiences/new-lists.ts';
 import { readSchedule, stageSchedule } from '../../shared/store/broadcasts/schedules.ts';
 import { keys } from '../../shared/store/keys.ts';
@@ -302,8 +302,8 @@ test('nodes that look at once make one broadcast, and one that read before a pau
   /** Does a worker's work up to its write, and gives that write. */
   async function look() {
     const [step, before] = [new StepWithLists(stack.store), await readSchedule(store, 'news', 'daily')];
-    const after = await advanced(stack, stack.config().apps.get('news'), step, before);
-    return () => stageSchedule(step, before, before, after, 0).commit(store.redis, 'running-work');
+    const after = await stageDueOccurrence(stack, stack.config().apps.get('news'), step, before);
+    return () => stageSchedule(step, before, before, after).commit(store.redis, 'running-work');
   }
   await schedules.save('daily', request('UTC'));
   stack.moveClock('2027-01-11T07:00Z');

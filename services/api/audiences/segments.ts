@@ -15,18 +15,10 @@ import { iso } from '../../../shared/domain/common/clock.ts';
 import { errorText, invalidField, SalvoError } from '../../../shared/domain/common/errors.ts';
 import { isSame } from '../../../shared/domain/common/values.ts';
 import { filtersIn } from '../../../shared/domain/schedules/schedule.ts';
-import { StepWithLists } from '../../../shared/store/audiences/new-lists.ts';
-import {
-  deleteSegment,
-  readSegment,
-  readSegments,
-  stageSegment,
-  storedFilter,
-} from '../../../shared/store/audiences/segments.ts';
+import { readSegment, readSegments, stageSegment, storedFilter } from '../../../shared/store/audiences/segments.ts';
 import { readUserList } from '../../../shared/store/audiences/user-lists.ts';
 import { readSchedules, stageSchedule } from '../../../shared/store/broadcasts/schedules.ts';
-import { commitOnce } from '../../../shared/store/receipts.ts';
-import { untilWritten } from '../../../shared/store/redis/retry.ts';
+import { update } from '../../../shared/store/update.ts';
 import type { Sender } from '../broadcasts/fire.ts';
 import type { Context } from '../context.ts';
 import { assertRevision } from '../revision.ts';
@@ -71,14 +63,14 @@ export async function saveSegment(
 ): Promise<Segment> {
   const { store } = context;
   assertLasting(filter);
-  return untilWritten('segment', async () => {
+  return update(store, 'segment', 'new-work', async (step) => {
     const segments = await readSegments(store, app.name);
     const before = segments.find((saved) => saved.name === name);
     if (before && isSame(before.filter, filter)) return before;
     assertRevision('segment', name, before, revision);
     const filters = new Map(segments.map((saved) => [saved.name, saved.filter])).set(name, filter);
     await assertUsable(name, filters);
-    const [now, step] = [store.clock.now(), new StepWithLists(store)];
+    const now = store.clock.now();
     const segment = {
       name,
       filter: await storedFilter(step, app.name, filter),
@@ -93,19 +85,24 @@ export async function saveSegment(
       const signed = { ...schedule, authors: authorsOf(schedule, authors) };
       stageSchedule(step, schedule, schedule, signed, now);
     }
-    return (await commitOnce(store, step, 'new-work')) && segment;
+    return segment;
   });
 }
 
 /** False if there was none. */
-export async function removeSegment({ store }: Context, app: App, name: string): Promise<boolean> {
-  const user = (await readSegments(store, app.name)).find(({ filter }) => segmentsIn(filter).includes(name));
-  if (user)
-    throw new SalvoError('conflict', `The segment ${JSON.stringify(user.name)} uses it. Change that one first.`);
-  const schedule = (await readSchedules(store, app.name)).find(({ broadcast }) =>
-    filtersIn(broadcast).flatMap(segmentsIn).includes(name),
-  );
-  if (schedule)
-    throw new SalvoError('conflict', `The schedule ${JSON.stringify(schedule.name)} uses it. Change that first.`);
-  return deleteSegment(store, app.name, name);
+export function removeSegment({ store }: Context, app: App, name: string): Promise<boolean> {
+  return update(store, 'segment', 'running-work', async (step) => {
+    const segments = await readSegments(store, app.name);
+    const user = segments.find(({ filter }) => segmentsIn(filter).includes(name));
+    if (user)
+      throw new SalvoError('conflict', `The segment ${JSON.stringify(user.name)} uses it. Change that one first.`);
+    const schedule = (await readSchedules(store, app.name)).find(({ broadcast }) =>
+      filtersIn(broadcast).flatMap(segmentsIn).includes(name),
+    );
+    if (schedule)
+      throw new SalvoError('conflict', `The schedule ${JSON.stringify(schedule.name)} uses it. Change that first.`);
+    const before = segments.find((saved) => saved.name === name);
+    if (before) stageSegment(step, app.name, name, before, undefined);
+    return before !== undefined;
+  });
 }

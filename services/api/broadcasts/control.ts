@@ -8,9 +8,9 @@ import { isRunning } from '../../../shared/domain/broadcasts/lifecycle.ts';
 import { memberOf, type Story, withEvent } from '../../../shared/domain/broadcasts/story.ts';
 import { SalvoError } from '../../../shared/domain/common/errors.ts';
 import { checkApproval } from '../../../shared/store/broadcasts/approval.ts';
-import { lanesOf, requireBroadcast, writeStory } from '../../../shared/store/broadcasts/broadcasts.ts';
-import { untilWritten } from '../../../shared/store/redis/retry.ts';
+import { lanesOf, requireBroadcast, stageStory } from '../../../shared/store/broadcasts/broadcasts.ts';
 import { kick } from '../../../shared/store/tubes/tubes.ts';
+import { update } from '../../../shared/store/update.ts';
 import type { Context } from '../context.ts';
 import { readBasis } from './basis.ts';
 
@@ -36,15 +36,15 @@ export function changeStory(
   id: string,
   change: (basis: Basis) => Story | Promise<Story>,
 ): Promise<Controlled> {
-  return untilWritten('broadcast', async () => {
+  return update(context.store, 'broadcast', 'running-work', async (step) => {
     const basis = await readBasis(context, app, id);
     let changed = await change(basis);
     if (changed === basis.story) return { broadcast: basis.target, isChanged: false };
     for (const member of changed.filter((one) => mayLetMoreOut(memberOf(basis.story, one.id), one))) {
       changed = await checkApproval(context.store, app, changed, member.id);
     }
-    const written = await writeStory(context.store, basis.story, changed);
-    return written ? { broadcast: memberOf(written, id), isChanged: true } : false;
+    const written = stageStory(step, context.store, basis.story, await step.storyApart(basis.story, changed));
+    return { broadcast: memberOf(written, id), isChanged: true };
   });
 }
 

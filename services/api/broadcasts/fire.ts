@@ -8,12 +8,11 @@ import { memberOf } from '../../../shared/domain/broadcasts/story.ts';
 import { digest, randomId } from '../../../shared/domain/common/digest.ts';
 import { DEFAULT_TIMING } from '../../../shared/domain/time/delivery.ts';
 import { type Own, type Proposal, stageProposal } from '../../../shared/firing/prepare.ts';
-import { StepWithLists } from '../../../shared/store/audiences/new-lists.ts';
+import type { StepWithLists } from '../../../shared/store/audiences/new-lists.ts';
 import { readBroadcast } from '../../../shared/store/broadcasts/broadcasts.ts';
 import { readDraft, stageDraft } from '../../../shared/store/broadcasts/drafts.ts';
-import { commitOnce } from '../../../shared/store/receipts.ts';
 import { isOutage } from '../../../shared/store/redis/faults.ts';
-import { untilWritten } from '../../../shared/store/redis/retry.ts';
+import { update } from '../../../shared/store/update.ts';
 import type { Context } from '../context.ts';
 import { assertUnchanged, firedDraft } from '../drafts/drafts.ts';
 import { proposalOf } from './basis.ts';
@@ -40,20 +39,20 @@ export function idFor(app: App, idempotencyKey: string | undefined): string {
 /** `saved` is the shared draft that it is made from, which is marked as fired in the same step. */
 type Made = Proposal & { saved?: SavedDraft };
 
-/** Stores a proposal as the newest of its story. Undefined if that has changed meanwhile, or the id is taken. */
-export async function storeProposal(
+/** Adds a proposal to `step`, as the newest of its story. The step fails if that changes first, or if the id is taken. */
+export async function stageFired(
   context: Context,
   app: App,
+  step: StepWithLists,
   { saved, ...proposal }: Made,
   own: Own,
-): Promise<Broadcast | undefined> {
-  const [{ store }, step] = [context, new StepWithLists(context.store)];
+): Promise<Fired> {
   const story = await stageProposal(context, app, step, proposal, {
     ...own,
     authors: joinAuthors(saved?.authors, own.authors),
   });
   if (saved) stageDraft(step, app.name, saved.id, saved, firedDraft(saved, own.id, own.firedBy, proposal.now));
-  return (await commitOnce(store, step, 'new-work')) ? memberOf(story, own.id) : undefined;
+  return { broadcast: memberOf(story, own.id), isNew: true };
 }
 
 /** Stores what `propose` makes, unless this is a repeat of `request` under the same idempotency key. */
@@ -70,18 +69,18 @@ export function launch(
     if (broadcast && broadcast.fingerprint !== fingerprint) throw KEY_REUSED;
     return broadcast ? { broadcast, isNew: false } : undefined;
   }
-  return untilWritten('broadcast', async () => {
-    try {
-      const earlier = await repeated();
-      if (earlier) return earlier;
-      const broadcast = await storeProposal(context, app, await propose(id), { id, firedBy, authors, fingerprint });
-      return broadcast ? { broadcast, isNew: true } : false;
-    } catch (error) {
-      // A twin that got in first is what refuses this one. Asking a Redis that is away would double the wait.
-      const twin = !isOutage(error) && (await repeated());
-      if (twin) return twin;
-      throw error;
-    }
+  const fired = update(
+    context.store,
+    'broadcast',
+    'new-work',
+    async (step) =>
+      (await repeated()) ?? stageFired(context, app, step, await propose(id), { id, firedBy, authors, fingerprint }),
+  );
+  return fired.catch(async (error) => {
+    // A twin that got in first is what refuses this one. Asking a Redis that is away would double the wait.
+    const twin = !isOutage(error) && (await repeated());
+    if (twin) return twin;
+    throw error;
   });
 }
 

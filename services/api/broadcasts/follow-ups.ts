@@ -14,12 +14,12 @@ import { hasStarted, isRunning } from '../../../shared/domain/broadcasts/lifecyc
 import type { CorrectionRequest, ResendRequest, WinnerRequest } from '../../../shared/domain/broadcasts/requests.ts';
 import { idsOf, replacementOf, type Story, winnerOf } from '../../../shared/domain/broadcasts/story.ts';
 import { randomId } from '../../../shared/domain/common/digest.ts';
-import { untilWritten } from '../../../shared/store/redis/retry.ts';
+import { update } from '../../../shared/store/update.ts';
 import type { Context } from '../context.ts';
 import { followedIn, readBasis } from './basis.ts';
 import { type Controlled, changeStory } from './control.ts';
 import { assertRevision, prepareRewrite } from './edit.ts';
-import { type Fired, idFor, launch, type Sender, storeProposal } from './fire.ts';
+import { type Fired, idFor, launch, type Sender, stageFired } from './fire.ts';
 import { fingerprintOf } from './idempotency.ts';
 
 /** An edit cannot be undone. Before the start that does no harm, since nothing leaves for the while. */
@@ -79,20 +79,14 @@ export function fireWinner(
   { firedBy, authors }: Sender,
 ): Promise<Fired> {
   const fingerprint = fingerprintOf({ variant, message });
-  return untilWritten('broadcast', async () => {
+  return update(context.store, 'broadcast', 'new-work', async (step) => {
     const basis = followedIn(await readBasis(context, app, id));
     const { story, target } = basis;
     const winner = winnerOf(story);
     const isRepeat = winner?.fingerprint === fingerprint && winner.id !== target.id && !replacementOf(story, target);
     if (isRepeat && winnerRefusal(basis, variant)) return { broadcast: winner, isNew: false };
     const source = winnerFrom(basis, variant, message, { undoSeconds });
-    const broadcast = await storeProposal(
-      context,
-      app,
-      { ...basis, source },
-      { id: randomId(), firedBy, authors, fingerprint },
-    );
-    return broadcast ? { broadcast, isNew: true } : false;
+    return stageFired(context, app, step, { ...basis, source }, { id: randomId(), firedBy, authors, fingerprint });
   });
 }
 

@@ -11,16 +11,8 @@ import {
 } from '../../../shared/domain/broadcasts/draft.ts';
 import { DAY_MS, iso } from '../../../shared/domain/common/clock.ts';
 import { SalvoError } from '../../../shared/domain/common/errors.ts';
-import { StepWithLists } from '../../../shared/store/audiences/new-lists.ts';
-import {
-  contentApart,
-  deleteDraft,
-  readDraft,
-  readDraftSummaries,
-  stageDraft,
-} from '../../../shared/store/broadcasts/drafts.ts';
-import { commitOnce } from '../../../shared/store/receipts.ts';
-import { untilWritten } from '../../../shared/store/redis/retry.ts';
+import { contentApart, readDraft, readDraftSummaries, stageDraft } from '../../../shared/store/broadcasts/drafts.ts';
+import { update } from '../../../shared/store/update.ts';
 import { summaryOf } from '../access/audit.ts';
 import type { Context } from '../context.ts';
 
@@ -44,15 +36,20 @@ export function assertUnchanged(draft: SavedDraft | undefined, seen: number): vo
   if (conflict) throw new SalvoError('conflict', conflict);
 }
 
-/** Those that wait to be fired. Old ones are removed on the way. */
-export async function listDrafts({ store }: Context, app: App): Promise<DraftSummary[]> {
-  const oldest = iso(store.clock.now() - DRAFT_DAYS * DAY_MS);
-  const all = await readDraftSummaries(store, app.name);
-  for (const { id } of all.filter(({ updatedAt }) => updatedAt < oldest)) {
+function deleteDraftIf({ store }: Context, app: App, id: string, test: (draft: SavedDraft) => boolean): Promise<void> {
+  return update(store, 'draft', 'running-work', async (step) => {
     const draft = await readDraft(store, app.name, id);
-    if (draft && draft.updatedAt < oldest) await deleteDraft(store, app.name, draft);
-  }
-  return all.filter(({ updatedAt, firedAs }) => updatedAt >= oldest && !firedAs);
+    if (draft && test(draft)) stageDraft(step, app.name, id, draft, undefined);
+  });
+}
+
+/** Those that wait to be fired. Old ones are removed on the way. */
+export async function listDrafts(context: Context, app: App): Promise<DraftSummary[]> {
+  const oldest = iso(context.store.clock.now() - DRAFT_DAYS * DAY_MS);
+  const isOld = ({ updatedAt }: DraftSummary): boolean => updatedAt < oldest;
+  const all = await readDraftSummaries(context.store, app.name);
+  for (const { id } of all.filter(isOld)) await deleteDraftIf(context, app, id, isOld);
+  return all.filter((draft) => !isOld(draft) && !draft.firedAs);
 }
 
 export function saveDraft(
@@ -63,14 +60,13 @@ export function saveDraft(
   { firedBy, authors, idempotencyKey }: { firedBy: string; authors: Author[]; idempotencyKey?: string },
 ): Promise<SavedDraft> {
   const { store } = context;
-  return untilWritten('draft', async () => {
+  return update(store, 'draft', 'new-work', async (step) => {
     const before = await readDraft(store, app.name, id);
     if (idempotencyKey && before?.saveKey === idempotencyKey && before.revision === revision + 1) return before;
     assertUnchanged(before, revision);
     if (!before && (await listDrafts(context, app)).length >= MAX_DRAFTS) {
       throw new SalvoError('conflict', `An app has at most ${MAX_DRAFTS} drafts. Discard some.`);
     }
-    const step = new StepWithLists(store);
     const after: SavedDraft = {
       id,
       revision: revision + 1,
@@ -82,7 +78,8 @@ export function saveDraft(
       saveKey: idempotencyKey,
       broadcast: await contentApart(step, app.name, broadcast),
     };
-    return (await commitOnce(store, stageDraft(step, app.name, id, before, after), 'new-work')) && after;
+    stageDraft(step, app.name, id, before, after);
+    return after;
   });
 }
 
@@ -100,11 +97,9 @@ export function firedDraft(draft: SavedDraft, firedAs: string, by: string, now: 
 }
 
 /** Discarding one that is gone changes nothing. */
-export async function discardDraft({ store }: Context, app: App, id: string, revision?: number): Promise<void> {
-  await untilWritten('draft', async () => {
-    const draft = await readDraft(store, app.name, id);
-    if (!draft) return true;
+export function discardDraft(context: Context, app: App, id: string, revision?: number): Promise<void> {
+  return deleteDraftIf(context, app, id, (draft) => {
     if (revision !== undefined) assertUnchanged(draft, revision);
-    return deleteDraft(store, app.name, draft);
+    return true;
   });
 }

@@ -20,9 +20,9 @@ import { deliveryOf } from '../../../shared/domain/time/delivery.ts';
 import { assess } from '../../../shared/firing/prepare.ts';
 import { ChannelRefusal } from '../../../shared/providers/channels.ts';
 import { routesOf } from '../../../shared/providers/registry.ts';
-import { createLive, type LiveRecord, readLive, writeEvent } from '../../../shared/store/live/events.ts';
+import { createLive, type LiveRecord, readLive, stageEvent } from '../../../shared/store/live/events.ts';
 import { forgetOpenings, noteOpening } from '../../../shared/store/live/openings.ts';
-import { untilWritten } from '../../../shared/store/redis/retry.ts';
+import { update } from '../../../shared/store/update.ts';
 import { proposalOf } from '../broadcasts/basis.ts';
 import { type Fired, launch, type Sender } from '../broadcasts/fire.ts';
 import { fingerprintOf, KEY_REUSED } from '../broadcasts/idempotency.ts';
@@ -123,7 +123,7 @@ export function startLive(context: Context, app: App, request: LiveStart, sender
   });
 }
 
-export interface Changed {
+export interface LiveChange {
   record: LiveRecord;
   isChanged: boolean;
 }
@@ -133,22 +133,24 @@ function change(
   app: App,
   id: string,
   apply: (record: LiveRecord, now: number) => LiveEvent,
-): Promise<Changed> {
-  return untilWritten('live event', async () => {
+): Promise<LiveChange> {
+  return update(context.store, 'live event', 'running-work', async (step) => {
     const record = await requireLive(context, app, id);
-    const event = apply(record, context.store.clock.now());
+    const now = context.store.clock.now();
+    const event = apply(record, now);
     if (event === record.event) return { record, isChanged: false };
     if (event.state !== record.event.state || event.alert !== record.event.alert) assertFits(event);
-    return (await writeEvent(context.store, record, event)) && { record: { ...record, event }, isChanged: true };
+    stageEvent(step, record, event, now);
+    return { record: { ...record, event }, isChanged: true };
   });
 }
 
-export function updateLive(context: Context, app: App, id: string, request: LiveUpdate): Promise<Changed> {
+export function updateLive(context: Context, app: App, id: string, request: LiveUpdate): Promise<LiveChange> {
   return change(context, app, id, (record, now) => updated(record, request, now));
 }
 
 /** Ending it again changes nothing, unless that would lose another last state, which is refused. */
-export function endLive(context: Context, app: App, id: string, request: LiveEnd): Promise<Changed> {
+export function endLive(context: Context, app: App, id: string, request: LiveEnd): Promise<LiveChange> {
   return change(context, app, id, (record, now) => {
     const { event } = record;
     const isRepeat = event.endedAt && fingerprintOf(request.state ?? event.state) === fingerprintOf(event.state);

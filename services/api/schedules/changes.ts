@@ -17,22 +17,21 @@ import {
 } from '../../../shared/domain/schedules/schedule.ts';
 import { deliveryOf } from '../../../shared/domain/time/delivery.ts';
 import { assess } from '../../../shared/firing/prepare.ts';
-import { StepWithLists } from '../../../shared/store/audiences/new-lists.ts';
+import type { StepWithLists } from '../../../shared/store/audiences/new-lists.ts';
 import {
   countSchedules,
   listOwnerOf,
   readSchedule,
   stageSchedule,
 } from '../../../shared/store/broadcasts/schedules.ts';
-import { commitOnce } from '../../../shared/store/receipts.ts';
-import { untilWritten } from '../../../shared/store/redis/retry.ts';
+import { update } from '../../../shared/store/update.ts';
 import type { Sender } from '../broadcasts/fire.ts';
 import type { Context } from '../context.ts';
 import { assertRevision } from '../revision.ts';
 import { authorshipAfterSave, authorsOf } from './authors.ts';
 import { followChange } from './recall.ts';
 
-export interface Changed<Result = Schedule> {
+export interface ScheduleChange<Result = Schedule> {
   schedule: Result;
   isChanged: boolean;
 }
@@ -54,24 +53,24 @@ async function apart(step: StepWithLists, { app, name, broadcast }: Schedule): P
   throw invalidField('broadcast', `at most ${MAX_SCHEDULE_BYTES / 1024} KiB, apart from its user ids`);
 }
 
-/** Applies `change` to the schedule as it is now, again if it or one of its occurrences changes first. */
+/** Applies `change` to the schedule as it is now, again if it or one of its occurrences changes first. One that `stops` it works in a full Redis too. */
 function changeSchedule<Result extends Schedule | undefined>(
   context: Context,
   app: App,
   name: string,
+  stops: boolean,
   change: (before: Schedule | undefined, now: number) => Result | Promise<Result>,
-): Promise<Changed<Result>> {
+): Promise<ScheduleChange<Result>> {
   const { store } = context;
-  return untilWritten<Changed<Result>>('schedule', async () => {
-    const [before, now] = [await readSchedule(store, app.name, name), store.clock.now()];
+  return update(store, 'schedule', stops ? 'running-work' : 'new-work', async (step) => {
+    const before = await readSchedule(store, app.name, name);
+    const now = store.clock.now();
     const next = await change(before, now);
     if (next === before) return { schedule: next, isChanged: false };
-    const step = new StepWithLists(store);
     const occurrences = before ? await followChange(context, app, step, before, next) : [];
     const schedule = next && { ...next, broadcast: await apart(step, next), occurrences };
-    const isOn = schedule?.paused === false;
     stageSchedule(step, { app: app.name, name }, before, schedule, now);
-    return (await commitOnce(store, step, isOn ? 'new-work' : 'running-work')) && { schedule, isChanged: true };
+    return { schedule, isChanged: true };
   });
 }
 
@@ -88,14 +87,14 @@ export async function saveSchedule(
   name: string,
   { cron, timezone, revision, broadcast, paused }: ScheduleRequest,
   { firedBy: updatedBy, authors }: Sender,
-): Promise<Changed> {
+): Promise<ScheduleChange> {
   filtersIn(broadcast).forEach(assertLasting);
   // Refuses what could not be fired now.
   await assess(context, app, {
     ...partsOf(name, broadcast),
     delivery: deliveryOf(broadcast, context.store.clock.now()),
   });
-  return changeSchedule(context, app, name, async (before, now): Promise<Schedule> => {
+  return changeSchedule(context, app, name, paused === true, async (before, now): Promise<Schedule> => {
     const fields = { cron, timezone, broadcast, paused: paused ?? before?.paused ?? false };
     if (before && isSame(before, { ...before, ...fields })) return before;
     assertRevision('schedule', name, before, revision);
@@ -115,8 +114,8 @@ export function setSchedulePaused(
   name: string,
   paused: boolean,
   sender: Sender,
-): Promise<Changed> {
-  return changeSchedule(context, app, name, (found, now) => {
+): Promise<ScheduleChange> {
+  return changeSchedule(context, app, name, paused, (found, now) => {
     const before = required(app, name, found);
     // To resume a schedule is to send it, so that needs the approval which firing it would.
     const authors = paused || sender.authors.length === 0 ? before.authors : authorsOf(before, sender.authors);
@@ -126,5 +125,5 @@ export function setSchedulePaused(
 
 /** False if there was none. */
 export async function deleteSchedule(context: Context, app: App, name: string): Promise<boolean> {
-  return (await changeSchedule(context, app, name, () => undefined)).isChanged;
+  return (await changeSchedule(context, app, name, true, () => undefined)).isChanged;
 }

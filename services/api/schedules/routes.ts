@@ -19,7 +19,7 @@ import type { Api } from '../http/api.ts';
 import { CONTROL } from '../http/confirmation.ts';
 import { LARGE_BODY_BYTES } from '../http/input.ts';
 import { APP, NO_CONTENT, senderOf } from '../http/shapes.ts';
-import { type Changed, deleteSchedule, required, saveSchedule, setSchedulePaused } from './changes.ts';
+import { deleteSchedule, required, type ScheduleChange, saveSchedule, setSchedulePaused } from './changes.ts';
 import { scheduleStatusOf, timesOf } from './status.ts';
 
 const SCHEDULES = `${APP}/schedules`;
@@ -45,7 +45,7 @@ export function scheduleRoutes(api: Api, context: Context): void {
   async function answer(
     { app, caller }: FastifyRequest,
     verb: 'save' | 'pause' | 'resume',
-    { schedule, isChanged }: Changed,
+    { schedule, isChanged }: ScheduleChange,
   ): Promise<ScheduleStatus> {
     const summary = `${schedule.name}: ${summaryOf(schedule.broadcast.message)}`;
     if (isChanged)

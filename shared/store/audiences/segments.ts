@@ -8,9 +8,7 @@ import { invalidField } from '../../domain/common/errors.ts';
 import { memo } from '../../domain/common/memo.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
-import { commitOnce } from '../receipts.ts';
-import { untilWritten } from '../redis/retry.ts';
-import { Transaction } from '../redis/transaction.ts';
+import type { Transaction } from '../redis/transaction.ts';
 import type { StepWithLists } from './new-lists.ts';
 import { listsIn, replaceUserLists } from './user-lists.ts';
 
@@ -50,15 +48,4 @@ export async function storedFilter(step: StepWithLists, app: string, given: Filt
   const filter = await step.filterApart(app, given);
   if (Buffer.byteLength(JSON.stringify(filter)) <= MAX_SEGMENT_BYTES) return filter;
   throw invalidField('filter', `a segment may take at most ${MAX_SEGMENT_BYTES / 1024} KiB, apart from its user ids`);
-}
-
-/** False if there was none. */
-export async function deleteSegment(db: Database, app: string, name: string): Promise<boolean> {
-  const { wasThere } = await untilWritten('segment', async () => {
-    const before = await readSegment(db, app, name);
-    if (!before) return { wasThere: false };
-    const step = stageSegment(new Transaction(), app, name, before, undefined);
-    return (await commitOnce(db, step, 'running-work')) && { wasThere: true };
-  });
-  return wasThere;
 }

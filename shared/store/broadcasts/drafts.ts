@@ -13,7 +13,6 @@ import type { StepWithLists } from '../audiences/new-lists.ts';
 import { replaceUserLists } from '../audiences/user-lists.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
-import { commitOnce } from '../receipts.ts';
 import { Transaction } from '../redis/transaction.ts';
 
 function listsIn({ audience, message }: DraftContent = {}): string[] {
@@ -68,9 +67,4 @@ export function stageDraft(
   return step
     .add('HSET', keys.drafts(app), id, summaryText(after))
     .add('SET', keys.draft(app, id), JSON.stringify(after.broadcast));
-}
-
-/** False if it has changed since it was read. */
-export function deleteDraft(db: Database, app: string, draft: SavedDraft): Promise<boolean> {
-  return commitOnce(db, stageDraft(new Transaction(), app, draft.id, draft), 'running-work');
 }

@@ -48,15 +48,20 @@ const PARTS: Part[] = ['event', 'channel', 'round'];
 const timerOf = ({ app, id }: LiveRef): Timer => ({ kind: 'live', app, id });
 const listEntryOf = ({ createdAt, id }: LiveEvent): string => `${createdAt}.${id}`;
 
-function expecting(record: LiveRecord, parts: Part[]): Transaction {
-  const [step, { app, id }] = [new Transaction(), record.event];
+function expecting(record: LiveRecord, parts: Part[], step = new Transaction()): Transaction {
+  const { app, id } = record.event;
   for (const part of parts) step.expect('HGET', keys.live(app, id), part, JSON.stringify(record[part]));
   return step;
 }
 
-function replacing<Name extends Part>(record: LiveRecord, part: Name, value: LiveRecord[Name]): Transaction {
+function replacing<Name extends Part>(
+  record: LiveRecord,
+  part: Name,
+  value: LiveRecord[Name],
+  step?: Transaction,
+): Transaction {
   const { app, id } = record.event;
-  return expecting(record, [part]).add('HSET', keys.live(app, id), part, JSON.stringify(value));
+  return expecting(record, [part], step).add('HSET', keys.live(app, id), part, JSON.stringify(value));
 }
 
 export async function readLive(db: Database, { app, id }: LiveRef): Promise<LiveRecord | undefined> {
@@ -83,10 +88,15 @@ export async function createLive(db: Database, event: LiveEvent, opening: string
   return commitOnce(db, stageWake(step, timerOf(event), db.clock.now()), 'new-work');
 }
 
+/** Adds the event's new version to a step, which then fails if it, or Redis's master, has changed since `record` was read. */
+export function stageEvent(step: Transaction, record: LiveRecord, event: LiveEvent, now: number): Transaction {
+  replacing(record, 'event', event, step).expect('HGET', MASTER, 'doubtMs', String(record.doubtMs || ''));
+  return stageWake(step, timerOf(event), now);
+}
+
 /** Like the other writes here, it is false if the part has changed since `record` was read. */
 export function writeEvent(db: Database, record: LiveRecord, event: LiveEvent): Promise<boolean> {
-  const step = replacing(record, 'event', event).expect('HGET', MASTER, 'doubtMs', String(record.doubtMs || ''));
-  return commitOnce(db, stageWake(step, timerOf(event), db.clock.now()), 'running-work');
+  return stageEvent(new Transaction(), record, event, db.clock.now()).commit(db.redis, 'running-work');
 }
 
 /** Keeps other nodes from a request to the channel, until `busyUntil` or `writeChannel`. Gives the record as it is then. */
@@ -114,7 +124,8 @@ export function writeRound(
   round: Round,
   { fired, cancelled }: { fired?: Broadcast; cancelled?: Broadcast } = {},
 ): Promise<boolean> {
-  const [step, now] = [replacing(record, 'round', round), db.clock.now()];
+  const step = replacing(record, 'round', round);
+  const now = db.clock.now();
   if (cancelled) stageStory(step, db, [cancelled], [moved(cancelled, 'cancel', now)]);
   if (fired) stageStory(step, db, [], [fired]);
   return step.commit(db.redis, 'running-work');

@@ -130,10 +130,13 @@ export class Transaction {
     return SCRIPTS[access](redis, keys, call);
   }
 
+  get hasWrites(): boolean {
+    return this.runs.length + this.claims.length + this.ifGone.size > 0;
+  }
+
   /** False if an expectation failed, in which case nothing was written. */
   async commit(redis: Connection, access: Exclude<Access, 'read'>): Promise<boolean> {
-    const writes = this.runs.length + this.claims.length + this.ifGone.size;
-    return writes === 0 || (await this.run(redis, access, false)) === 1;
+    return !this.hasWrites || (await this.run(redis, access, false)) === 1;
   }
 
   /** The reply to each command. */
