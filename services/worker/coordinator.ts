@@ -1,14 +1,14 @@
 // Walks a broadcast from its timer to its end. Every step can be repeated after a crash, or by two nodes at once.
 
-import { isInReview } from '../../shared/domain/broadcasts/approval.ts';
+import { allowedReach, COUNT_LEAD_MS, isInReview } from '../../shared/domain/broadcasts/approval.ts';
 import { controlOf, isUnlisted, plannedAtOf, totalOf } from '../../shared/domain/broadcasts/broadcast.ts';
-import { allows, hasStarted, isRunning, stateOf } from '../../shared/domain/broadcasts/lifecycle.ts';
+import { allows, hasHold, hasStarted, isRunning, stateOf } from '../../shared/domain/broadcasts/lifecycle.ts';
 import { memberOf, type Story, withEvent, withMember } from '../../shared/domain/broadcasts/story.ts';
 import { DAY_MS } from '../../shared/domain/common/clock.ts';
 import { countsOf } from '../../shared/domain/packed/ledger.ts';
 import { mayGrow } from '../../shared/domain/time/late-joiners.ts';
 import { lastExpiry } from '../../shared/domain/time/timing.ts';
-import { checkApproval } from '../../shared/store/broadcasts/approval.ts';
+import { checkApproval, finishCount } from '../../shared/store/broadcasts/approval.ts';
 import {
   byPlatform,
   deleteStory,
@@ -34,7 +34,7 @@ const CHECK_MS = 5000;
 /** When to look again, if ever. */
 interface Next {
   dueAt?: number;
-  /** A step that waits for replicas. It gives nothing if it is to be repeated. */
+  /** A step that waits for replicas or for a count. It gives nothing if it is to be repeated. */
   errand?: (isSafe: ConfirmChange) => Promise<Story | undefined>;
 }
 
@@ -68,12 +68,27 @@ function expire(node: WorkerNode, story: Story): Next {
   return { errand };
 }
 
+/** The steps that lead up to the start: a count if approval may be needed, and a call to open connections. */
+async function approachStart(node: WorkerNode, story: Story, id: string): Promise<Story | Next> {
+  const broadcast = memberOf(story, id);
+  const app = node.appOf(broadcast.app);
+  const { startsAt } = broadcast.delivery;
+  const checkAt = startsAt - (allowedReach(app.approval, broadcast) < Infinity ? COUNT_LEAD_MS : WARM_UP_MS);
+  if (node.now() < checkAt) return { dueAt: checkAt };
+  const checked = await checkApproval(node.store, app, story, id);
+  if (memberOf(checked, id) !== broadcast) return checked;
+  if (node.now() < startsAt - WARM_UP_MS) return { dueAt: startsAt - WARM_UP_MS };
+  await ring(node.store.redis, { kind: 'warm', app: broadcast.app });
+  return { dueAt: startsAt };
+}
+
 /** Takes one step. Gives the story as it should now be stored, or says when there will be more to do. */
 async function advance(node: WorkerNode, story: Story, id: string): Promise<Story | Next> {
   const { store } = node;
   const [broadcast, now] = [memberOf(story, id), node.now()];
   if (broadcast.cleared) return expire(node, story);
   if (broadcast.finishedAt) return { errand: (isSafe) => clear(node, story, id, isSafe) };
+  if (hasHold(broadcast, 'count')) return { errand: () => finishCount(store, node.appOf(broadcast.app), story, id) };
   const { review } = broadcast;
   if (isInReview(broadcast) && review && !review.isAnnounced) {
     const announced = withMember(story, { ...broadcast, review: { ...review, isAnnounced: true } });
@@ -89,16 +104,12 @@ async function advance(node: WorkerNode, story: Story, id: string): Promise<Stor
     const summary = byPlatform(broadcast, lanes, ledgers);
     return withEvent(withMember(story, { ...broadcast, summary }), id, 'finish', node.now());
   }
-  const { startsAt } = broadcast.delivery;
   if (isInReview(broadcast)) {
     // An approval calls the coordinator again. Without one, it ends when it has nothing left to send.
     const lapsesAt = lastExpiry(broadcast.delivery);
     return now >= lapsesAt ? withEvent(story, id, 'cancel', now) : { dueAt: lapsesAt };
   }
-  if (now >= startsAt) return checkApproval(store, node.appOf(broadcast.app), story, id);
-  if (now < startsAt - WARM_UP_MS) return { dueAt: startsAt - WARM_UP_MS };
-  await ring(store.redis, { kind: 'warm', app: broadcast.app });
-  return { dueAt: startsAt };
+  return approachStart(node, story, id);
 }
 
 /** Takes steps until there is nothing to do for now. False if someone else has changed the story meanwhile. */
@@ -118,7 +129,7 @@ export async function coordinate(node: WorkerNode, timer: Timer, endTurn: () => 
     return broadcast ? walk(node, await readStory(store, broadcast), timer.id) : {};
   });
   if (!errand) return dueAt;
-  // A wait for replicas must not take a turn from the sending.
+  // A long wait must not take a turn from the sending.
   endTurn();
   return (await errand(isSafe)) ? coordinate(node, timer, endTurn) : node.now() + CHECK_MS;
 }

@@ -1,10 +1,12 @@
 // Checks a new broadcast and makes its record.
 import type { App } from '../config/config.ts';
-import { type Author, followUpAuthors } from '../domain/broadcasts/approval.ts';
+import { type Author, allowedReach, followUpAuthors } from '../domain/broadcasts/approval.ts';
 import type { Broadcast } from '../domain/broadcasts/broadcast.ts';
 import type { Sendable } from '../domain/broadcasts/decision.ts';
+import { isAhead } from '../domain/broadcasts/lifecycle.ts';
 import type { Story } from '../domain/broadcasts/story.ts';
-import { isRemake, memberOf } from '../domain/broadcasts/story.ts';
+import { isRemake, memberOf, withMember } from '../domain/broadcasts/story.ts';
+import { changedDelivery } from '../domain/time/delivery.ts';
 import { firstDueAt } from '../domain/time/timing.ts';
 import { assertMessage, checkMessage } from '../providers/payloads/check.ts';
 import type { StepWithLists } from '../store/audiences/new-lists.ts';
@@ -59,6 +61,17 @@ export async function assess<Item extends Sendable>(context: Firing, app: App, g
   return { ...source, platforms, leftOut, unserved, estimated, firstDueAt: firstDueAt(delivery, zones) };
 }
 
+/** The broadcast as if it had been fired at `now`, so that its whole undo window is still to come. */
+function withFullUndo(broadcast: Broadcast, now: number): Broadcast {
+  const { delivery } = broadcast;
+  if (!delivery.undoSeconds || !isAhead(broadcast)) return broadcast;
+  return {
+    ...broadcast,
+    createdAt: now,
+    delivery: changedDelivery(delivery, { undoSeconds: delivery.undoSeconds }, now),
+  };
+}
+
 /** Adds the proposal's record to `step`, and gives its story as it is then stored. */
 export async function stageProposal(
   context: Firing,
@@ -86,5 +99,7 @@ export async function stageProposal(
     revision: 0,
   };
   const checked = await checkApproval(store, app, [...story, broadcast], own.id);
-  return stageStory(step, store, story, await step.storyApart(story, checked));
+  const wasCounted = allowedReach(app.approval, broadcast) < Infinity;
+  const fired = wasCounted ? withMember(checked, withFullUndo(memberOf(checked, own.id), store.clock.now())) : checked;
+  return stageStory(step, store, story, await step.storyApart(story, fired));
 }

@@ -26,7 +26,8 @@ export function useNewsroom(settings = () => ({})) {
     async function accepted(request: ReturnType<typeof call>) {
       const { status, body } = await request;
       expect(status, JSON.stringify(body)).toBeLessThan(300);
-      return body;
+      // On a busy machine even a small count can outlast its request.
+      return body?.counting ? stack.until(body.id, ({ counting }) => !counting) : body;
     }
     const act = (who: string, verb: string, id: string, body?: object) => accepted(tryTo(who, verb, id, body));
     const request = { audience: { topics: [topic] }, message: { title: 'One' } };

@@ -7,7 +7,8 @@ import { type Stack, startStack, tokenFor } from '../support/stack.ts';
 
 export const range = (from: number, to: number) => Array.from({ length: to - from }, (_unused, at) => from + at);
 
-function isAtRest({ state, finishedAt, startsAt, now, undoUntil, heldBy }) {
+function isAtRest({ state, finishedAt, startsAt, now, undoUntil, heldBy, counting }) {
+  if (counting) return false;
   if (state === 'scheduled') return startsAt > now;
   return Boolean(finishedAt || undoUntil || heldBy) || ['waiting', 'paused', 'review'].includes(state);
 }

@@ -62,6 +62,11 @@ export function Notices({ status, isUndoLate }: Props): ReactNode {
           {inPanelWords(problem)}
         </Notice>
       ))}
+      {status.counting && (
+        <Notice tone="info">
+          Its audience is being counted, to see whether it needs approval. Nothing leaves until then.
+        </Notice>
+      )}
       {buried > 0 && isUnderWay(status) && may.change(status) && (
         <Notice tone="bad" action={<ActionButton action={() => api.kick(id)}>Kick them</ActionButton>}>
           Some pushes kept failing and were set aside. A kick gives them another try.

@@ -9,7 +9,7 @@ import {
   released,
   thresholdFor,
 } from '../../../shared/domain/broadcasts/approval.ts';
-import { isAhead } from '../../../shared/domain/broadcasts/lifecycle.ts';
+import { hasHold, isAhead } from '../../../shared/domain/broadcasts/lifecycle.ts';
 import { withMember } from '../../../shared/domain/broadcasts/story.ts';
 import { SalvoError } from '../../../shared/domain/common/errors.ts';
 import { lastExpiry } from '../../../shared/domain/time/timing.ts';
@@ -32,7 +32,10 @@ export function approve(context: Context, app: App, id: string, revision: number
     }
     if (target.review?.approval) return story;
     assertRunning(target, 'There is nothing left to approve.');
-    if (!isInReview(target)) throw new SalvoError('conflict', 'This broadcast does not wait for approval.');
+    if (!isInReview(target)) {
+      const advice = hasHold(target, 'count') ? ' It may do so once its audience has been counted.' : '';
+      throw new SalvoError('conflict', `This broadcast does not wait for approval.${advice}`);
+    }
     if (now >= lastExpiry(target.delivery)) {
       throw new SalvoError('conflict', 'Its pushes have expired while it waited for approval. Fire it again.');
     }
@@ -48,7 +51,7 @@ export async function reachOf(context: Context, app: App, id: string, signal?: A
 /** A running event's updates need no approval. But a start carries the newest state, which must be the one reviewed. */
 export async function assertMayUpdateLive({ store }: Context, app: App, id: string, authors: Author[]): Promise<void> {
   const start = app.approval && authors.length > 0 ? await readBroadcast(store, app.name, id) : undefined;
-  if (!start?.review || !isAhead(start)) return;
+  if (!start || !isAhead(start) || !(start.review || hasHold(start, 'count'))) return;
   throw new SalvoError('conflict', 'This live event can be updated once its start has been approved and has gone out.');
 }
 

@@ -9,7 +9,7 @@ import {
   resendRefusal,
   winnerRefusal,
 } from '../../../shared/domain/broadcasts/follow-ups.ts';
-import { allows, hasStarted, isAhead, isRunning } from '../../../shared/domain/broadcasts/lifecycle.ts';
+import { allows, hasHold, hasStarted, isAhead, isRunning } from '../../../shared/domain/broadcasts/lifecycle.ts';
 import {
   idsOf,
   isUndone,
@@ -108,6 +108,7 @@ export function storyStatus(basis: Basis, counts: Counts): Omit<Status, Progress
     now: iso(now),
     edits: (target.edits ?? []).map(({ at, by, fields, was, sent }) => ({ at: iso(at), by, fields, was, sent })),
     review: reviewOf(target),
+    counting: hasHold(target, 'count') || undefined,
     // A remake has an audience and a text of its own, as an original has.
     origin:
       origin && origin.kind !== 'remake'

@@ -75,7 +75,8 @@ export async function askFirst(app: AppClient, { rehearsal, text }: Preview): Pr
 }
 
 /** What is left may wait for hours. */
-function isResting({ state, startsAt, createdAt, undoSeconds }: Status): boolean {
+function isResting({ state, startsAt, createdAt, undoSeconds, counting }: Status): boolean {
+  if (counting) return false;
   const waitsForItsTime = Date.parse(startsAt) - Date.parse(createdAt) > Math.round(undoSeconds * 1000);
   return ['waiting', 'paused', 'review'].includes(state) || (state === 'scheduled' && waitsForItsTime);
 }

@@ -47,6 +47,7 @@ export function describeStatus(status: Status): string {
     wording(message),
     `Fired by ${plain(firedBy)} at ${formatTime(createdAt)}.`,
     ...(state === 'scheduled' ? [`It starts at ${formatTime(firstDueAt)}.`] : []),
+    ...(status.counting ? ['Its audience is being counted, to see whether it needs approval.'] : []),
     ...(state === 'review'
       ? [plain(`It waits for someone else to approve it: salvo approve ${id} --revision ${status.revision}`)]
       : []),

@@ -1,6 +1,7 @@
 // A second pair of eyes: who wrote a broadcast, who may approve it, and what waiting for that does to its record.
 import { z } from 'zod';
 import type { Caller } from '../access/access.ts';
+import { MINUTE_MS } from '../common/clock.ts';
 import type { Message } from '../messages/message.ts';
 import { wordingsOf } from '../messages/message.ts';
 import type { Broadcast } from './broadcast.ts';
@@ -75,18 +76,37 @@ export function allowedReach(rule: ApprovalRule | undefined, broadcast: Broadcas
 
 /** An edit takes the approval away, and makes a new request if one is needed. */
 export function rewrittenBy(broadcast: Broadcast, authors: Author[]): Broadcast {
-  return { ...broadcast, authors: joinAuthors(broadcast.authors, authors), review: undefined };
+  return {
+    ...broadcast,
+    authors: joinAuthors(broadcast.authors, authors),
+    review: undefined,
+    passedCountAt: undefined,
+  };
 }
 
 export function referred(broadcast: Broadcast, now: number): Broadcast {
-  return { ...withHold(broadcast, 'review'), review: broadcast.review ?? { requestedAt: now } };
+  return { ...withHold(withoutHold(broadcast, 'count'), 'review'), review: broadcast.review ?? { requestedAt: now } };
 }
 
-/** Lets it go on, because `by` has approved it or, without that, because it no longer needs approval. */
+/** Lets it go on, because `by` has approved it or, without that, because it needs no approval. */
 export function released(broadcast: Broadcast, now: number, by?: string): Broadcast {
-  if (!isInReview(broadcast)) return broadcast;
-  const review = by === undefined ? undefined : { requestedAt: now, ...broadcast.review, approval: { by, at: now } };
-  return { ...withoutHold(broadcast, 'review'), review };
+  const counted = withoutHold(broadcast, 'count');
+  if (!isInReview(counted)) return counted;
+  const review = by === undefined ? undefined : { requestedAt: now, ...counted.review, approval: { by, at: now } };
+  return { ...withoutHold(counted, 'review'), review };
+}
+
+/** Holds it for a worker to count. One that is in review stays there, and can be approved meanwhile. */
+export function awaitingCount(broadcast: Broadcast, now: number): Broadcast {
+  return withHold(isInReview(broadcast) ? referred(broadcast, now) : broadcast, 'count');
+}
+
+/** A slow count begins this long before the start, so that it does not make the push late. */
+export const COUNT_LEAD_MS = MINUTE_MS;
+
+/** Whether a slow count from shortly before the start still stands. A start that is long overdue needs a new one. */
+export function hasPassedCount({ passedCountAt = 0, delivery }: Broadcast, now: number): boolean {
+  return passedCountAt >= Math.max(delivery.startsAt, now - COUNT_LEAD_MS) - COUNT_LEAD_MS;
 }
 
 /** Why this caller may not approve what `authors` wrote. */

@@ -69,6 +69,8 @@ export interface Standing extends Lifecycle {
   /** On a story's original: the ids of the rest of the story, oldest first. */
   followUps?: string[];
   review?: Review;
+  /** When a slow count ended that found it to need no approval. */
+  passedCountAt?: number;
 }
 
 export interface Broadcast extends Sendable, Standing {

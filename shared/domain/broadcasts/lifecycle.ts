@@ -11,8 +11,11 @@ export type State = (typeof STATES)[number];
 /** A `withdrawn` broadcast was cancelled before its start. While one is `cancelling`, what is left is counted off. */
 export type Stage = 'scheduled' | 'withdrawn' | 'sending' | 'cancelling' | 'cancelled' | 'done';
 
-/** Each hold is lifted by itself, so an approval never ends a pause, nor a resume a review. */
-export type Hold = 'pause' | 'review';
+/**
+ * Each hold is lifted by itself, so an approval never ends a pause, nor a resume a review. `count` lasts until it is
+ * known whether a review is needed.
+ */
+export type Hold = 'pause' | 'review' | 'count';
 
 export interface Lifecycle {
   stage: Stage;

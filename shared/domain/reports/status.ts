@@ -71,6 +71,7 @@ export const statusSchema = z.object({
   revision: count.describe('Rises with each edit.'),
   edits: z.array(editSchema).describe('The latest edits, oldest first.'),
   review: reviewStatusSchema.optional().describe('There if this revision needs, or needed, approval.'),
+  counting: z.boolean().optional().describe('True while it is held for a count that says whether it needs approval.'),
   origin: originSchema.optional(),
   liveEvent: z.string().optional().describe('The live event that it starts.'),
   story: z

@@ -1,21 +1,32 @@
 // The one rule of approval: what an editor had a part in reaches no more devices than the app's threshold until it is
-// approved. `checkApproval` applies it before a broadcast is stored, changed or started. Audiences change after that too, so
+// approved. `checkApproval` applies it before a broadcast is stored, changed or started. Audiences change after that, so
 // `passesScan` applies it again to each step of the scan, which is the only way that a push comes to exist.
 
 import type { Place } from '../../domain/audiences/selection.ts';
-import { type ApprovalRule, allowedReach, referred, released } from '../../domain/broadcasts/approval.ts';
+import {
+  type ApprovalRule,
+  allowedReach,
+  awaitingCount,
+  hasPassedCount,
+  referred,
+  released,
+} from '../../domain/broadcasts/approval.ts';
 import type { Broadcast } from '../../domain/broadcasts/broadcast.ts';
 import { isScanned, totalOf } from '../../domain/broadcasts/broadcast.ts';
 import type { AppRules, Sendable } from '../../domain/broadcasts/decision.ts';
-import { hasStarted } from '../../domain/broadcasts/lifecycle.ts';
+import { hasHold, hasStarted } from '../../domain/broadcasts/lifecycle.ts';
 import { audienceAtStake, memberOf, type Story, startedIfDue, withMember } from '../../domain/broadcasts/story.ts';
 import { idsOf, planOf, scanWhole } from '../audiences/plan.ts';
 import type { Database } from '../database.ts';
 import { keys, type Lane } from '../keys.ts';
+import { untilWritten } from '../redis/retry.ts';
 import { Transaction } from '../redis/transaction.ts';
 import { readPlatformTotals } from '../subscribers/totals.ts';
 import { readLedger } from '../tubes/ledgers.ts';
-import { lanesOf, readLedgers, readStory, writeStory } from './broadcasts.ts';
+import { lanesOf, readBroadcast, readLedgers, readStory, versionOf, writeStory } from './broadcasts.ts';
+
+/** Most counts end within this, and the reply can then say `review`. Nobody waits for a longer one. */
+const QUICK_COUNT_MS = 200;
 
 interface Rules extends AppRules {
   approval?: ApprovalRule;
@@ -47,9 +58,16 @@ export async function countReach(
   return count;
 }
 
-async function reachesMoreThan(db: Database, rules: Rules, story: Story, id: string, limit: number): Promise<boolean> {
-  if (limit === Infinity) return false;
+async function needsApproval(
+  db: Database,
+  rules: Rules,
+  story: Story,
+  id: string,
+  signal?: AbortSignal,
+): Promise<boolean> {
   const broadcast = memberOf(story, id);
+  const limit = allowedReach(rules.approval, broadcast);
+  if (limit === Infinity || hasPassedCount(broadcast, db.clock.now())) return false;
   if (hasStarted(broadcast)) {
     const total = totalOf(await readLedgers(db, broadcast));
     const { matched = 0 } = total;
@@ -58,18 +76,47 @@ async function reachesMoreThan(db: Database, rules: Rules, story: Story, id: str
       return matched > limit;
   }
   const { active } = await readPlatformTotals(db, broadcast.app, rules.rejected);
-  return active > limit && (await countReach(db, rules, story, id, limit)) > limit;
+  return active > limit && (await countReach(db, rules, story, id, limit, signal)) > limit;
+}
+
+/** Undefined if the work takes longer than `ms`. Its signal is then aborted. */
+function within<Result>(ms: number, work: (signal: AbortSignal) => Promise<Result>): Promise<Result | undefined> {
+  const stop = new AbortController();
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => {
+      resolve(undefined);
+      stop.abort();
+    }, ms);
+    work(stop.signal)
+      .then(resolve, reject)
+      .finally(() => clearTimeout(timer));
+  });
 }
 
 /**
- * The story with the broadcast `id` put into review if it needs approval, and otherwise started if it is due. No
- * broadcast starts in any other way. Without a rule, and for a server's own broadcast, it reads nothing.
+ * The story with the broadcast `id` in review if it needs approval, held for `finishCount` if that is not known at
+ * once, and otherwise started if it is due. Without a rule, and for a server's own broadcast, it reads nothing.
  */
 export async function checkApproval(db: Database, rules: Rules, story: Story, id: string): Promise<Story> {
-  const broadcast = memberOf(story, id);
-  const needsApproval = await reachesMoreThan(db, rules, story, id, allowedReach(rules.approval, broadcast));
+  const isNeeded = await within(QUICK_COUNT_MS, (signal) => needsApproval(db, rules, story, id, signal));
   const now = db.clock.now();
-  return startedIfDue(withMember(story, (needsApproval ? referred : released)(broadcast, now)), id, now);
+  const judged = isNeeded === undefined ? awaitingCount : isNeeded ? referred : released;
+  return startedIfDue(withMember(story, judged(memberOf(story, id), now)), id, now);
+}
+
+/** Counts for as long as that takes, and lifts the hold. A pause meanwhile does not waste the count, but an edit does. */
+export async function finishCount(db: Database, rules: Rules, story: Story, id: string): Promise<Story> {
+  const counted = memberOf(story, id);
+  const isNeeded = await needsApproval(db, rules, story, id);
+  return untilWritten('broadcast', async () => {
+    const latest = await readBroadcast(db, counted.app, id);
+    const isSame = latest?.revision === counted.revision && versionOf(latest) === versionOf(counted);
+    if (!isSame || !hasHold(latest, 'count')) return story;
+    const before = withMember(await readStory(db, latest), latest);
+    const now = db.clock.now();
+    const judged = isNeeded ? referred(latest, now) : { ...released(latest, now), passedCountAt: now };
+    return (await writeStory(db, before, startedIfDue(withMember(before, judged), id, now), id)) ?? false;
+  });
 }
 
 /**

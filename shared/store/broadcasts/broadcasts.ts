@@ -38,6 +38,7 @@ const STANDING_FIELDS: (keyof Standing)[] = [
   'isOrdered',
   'followUps',
   'review',
+  'passedCountAt',
 ];
 
 /** The `state` field of a record. A copy of a broadcast is up to date while this equals what is stored. */
