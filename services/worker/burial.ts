@@ -1,5 +1,6 @@
 // What happens to a job that keeps killing or failing whoever takes it.
 import { endingField } from '../../shared/domain/packed/ledger.ts';
+import { MAYBE } from '../../shared/domain/packed/marks.ts';
 import { BURIED } from '../../shared/store/personal/pushes.ts';
 import { isOutage } from '../../shared/store/redis/faults.ts';
 import { itemsOf, type Job, type Put } from '../../shared/store/tubes/jobs.ts';
@@ -22,6 +23,7 @@ async function setAside(node: WorkerNode, claim: Claim, faulty: Job, source: Sou
     ? await node.persist(() => source.split(faulty))
     : [{ job: faulty, expiresAt: 0 }]) {
     const items = queue === 'send' && source ? itemsOf<Item>(job) : [];
+    if (items.length > 0) tally.marking(MAYBE).push(...items);
     if (job.faults < MAX_FAULTS) puts.push({ queue, job, dueAt: now + RETRY_MS * job.faults });
     else if (now < expiresAt) {
       puts.push({ queue, job, dueAt: expiresAt, buried: true });

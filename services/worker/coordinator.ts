@@ -19,6 +19,7 @@ import {
 } from '../../shared/store/broadcasts/broadcasts.ts';
 import { deleteOpens } from '../../shared/store/broadcasts/opens.ts';
 import type { ConfirmChange } from '../../shared/store/database.ts';
+import { readFinalLedgers } from '../../shared/store/deliveries/gaps.ts';
 import { ring } from '../../shared/store/nodes/doorbell.ts';
 import type { Timer } from '../../shared/store/nodes/timers.ts';
 import { untilWritten } from '../../shared/store/redis/retry.ts';
@@ -101,7 +102,7 @@ async function advance(node: WorkerNode, story: Story, id: string): Promise<Stor
     // A failover has lost the cancel, but the lanes have begun to count their pushes off.
     if (isFlushing && isRunning(broadcast)) return withEvent(story, id, 'cancel', now);
     if (!ledgers) return { dueAt: now + CHECK_MS };
-    const summary = byPlatform(broadcast, lanes, ledgers);
+    const summary = byPlatform(broadcast, lanes, await readFinalLedgers(store, broadcast, ledgers));
     return withEvent(withMember(story, { ...broadcast, summary }), id, 'finish', node.now());
   }
   if (isInReview(broadcast)) {

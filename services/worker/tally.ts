@@ -1,4 +1,5 @@
 import { addTo, deferredField, type Ledger } from '../../shared/domain/packed/ledger.ts';
+import { MAYBE } from '../../shared/domain/packed/marks.ts';
 import { jobsOf, type Put, WAITING } from '../../shared/store/tubes/jobs.ts';
 import type { Queue } from '../../shared/store/tubes/queues.ts';
 import type { Settlement } from '../../shared/store/tubes/tubes.ts';
@@ -64,6 +65,8 @@ export class Tally {
   settlement(source: Source, keepMarksMs: number): Settlement & { puts: Put[] } {
     const counts = { ...this.counts };
     for (const [field, items] of this.ended) addTo(counts, field, items.length);
+    // So that a summary tells whether anyone may have the broadcast.
+    addTo(counts, MAYBE, this.marked.get(MAYBE)?.length ?? 0);
 
     const sleepers = [...this.deferred].map(([dueAt, items]) => {
       return { queue: 'send' as const, dueAt, note: '', account: deferredField(dueAt), items };

@@ -94,6 +94,7 @@ export const keys = {
     `${inPlace(place)}:collapse-reserved:${chunk}:${collapse}`,
   collapseReached: (place: Place, collapse: string, chunk: number): string =>
     `${inPlace(place)}:collapse-reached:${chunk}:${collapse}`,
+  formerRows: (place: Place, chunk: number): string => `${inPlace(place)}:former-rows:${chunk}`,
   capLog: (place: Place, page: number): string => `${inPlace(place)}:cap-log:${page}`,
   capHolds: (place: Place, page: number): string => `${inPlace(place)}:cap-holds:${page}`,
   tokens: (app: string, shard: number, bucket: number): string => `${inApp(app, shard)}:t:${bucket}`,

@@ -125,7 +125,7 @@ export async function openStore({ url, log, shards, clockShiftMs }: StoreOptions
     } = await settleFormat(redis, shards ?? defaultShards(redis)).catch(explainFirstWrite);
     await clock.sync();
     const layout = { shards: [...Array(count).keys()], firstShards };
-    masters = new Masters(redis, hashTags(layout));
+    masters = new Masters(redis, hashTags(layout), clock.shiftMs);
     const db = { redis, clock, ...layout, beginChange: masters.beginChange };
     const reporter = new Reporter(db, log);
     await masters.start((stamps) => reporter.report(stamps));

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { HOUR_MS } from '../../shared/domain/common/clock.ts';
-import { Allowances } from '../../shared/store/caps/allowances.ts';
-import { CAP_PAGE_IDS, findFull, readLines, writeLine } from '../../shared/store/caps/usage.ts';
+import { Allowances } from '../../shared/store/deliveries/allowances.ts';
+import { CAP_PAGE_IDS, findFull, readLines, writeLine } from '../../shared/store/deliveries/usage.ts';
 import { keys } from '../../shared/store/keys.ts';
 import { LEASE_MS } from '../../shared/store/tubes/tubes.ts';
 import { useStack } from '../support/stack.ts';

@@ -7,7 +7,8 @@ import { dayOf } from '../../shared/domain/common/clock.ts';
 import { drawer } from '../../shared/domain/common/digest.ts';
 import { bestLocale, canonicalLocale, localeCovers } from '../../shared/domain/common/locale.ts';
 import { isVersionRange, versionTest } from '../../shared/domain/common/version.ts';
-import { markChunk, readMark, writeMarks } from '../../shared/domain/packed/marks.ts';
+import { chunkOf } from '../../shared/domain/packed/id-sets.ts';
+import { decodeMark, decodeMarks, MAYBE, writeMarks } from '../../shared/domain/packed/marks.ts';
 import { Profile, packRows, unpackRows } from '../../shared/domain/packed/rows.ts';
 import { packTags } from '../../shared/domain/packed/tags.ts';
 import { applyChange } from '../../shared/domain/readers/changes.ts';
@@ -136,21 +137,27 @@ test('draws are even, and independent between seeds', () => {
 });
 
 describe('marks', () => {
-  test('give each id its latest label', () => {
+  test('give each id its latest label, and remember that a push may have left', () => {
     const run = fc.tuple(fc.oneof(fc.nat(60), fc.integer({ min: 16_370, max: 16_390 }), fc.nat(40_000)), fc.nat(6));
-    const write = fc.tuple(fc.constantFrom('sent', 'invalid:Unregistered', 'deferred:1'), fc.array(run));
+    const write = fc.tuple(fc.constantFrom('sent', 'invalid:Unregistered', 'deferred:1', MAYBE), fc.array(run));
     fc.assert(
       fc.property(fc.array(write, { maxLength: 5 }), (writes) => {
         const [logs, latest] = [new Map<number, string>(), new Map<number, string>()];
+        const left = new Set<number>();
         for (const [label, runs] of writes) {
           const ids = [
             ...new Set(runs.flatMap(([first, more]) => [...Array(more + 1).keys()].map((step) => first + step))),
           ];
           writeMarks(logs, label, ids);
-          for (const id of ids) latest.set(id, label);
+          for (const id of ids) {
+            if (label !== MAYBE) latest.set(id, label);
+            if (label === MAYBE || label === 'sent') left.add(id);
+          }
         }
-        for (const id of [...latest.keys()].flatMap((known) => [known, known + 1, Math.max(0, known - 1)])) {
-          expect(readMark(logs.get(markChunk(id)) ?? '', id)).toBe(latest.get(id));
+        for (const id of [...latest.keys(), ...left].flatMap((known) => [known, known + 1, Math.max(0, known - 1)])) {
+          const log = logs.get(chunkOf(id)) ?? '';
+          const mark = { label: latest.get(id), mayHaveArrived: left.has(id) && latest.get(id) !== 'sent' };
+          expect([decodeMark(log, id), decodeMarks(log)(id)]).toEqual([mark, mark]);
         }
       }),
     );

@@ -1,7 +1,9 @@
 import { expect, test } from 'vitest';
 import { HOUR_MS, MINUTE_MS } from '../../shared/domain/common/clock.ts';
+import { DOORBELL_CHANNEL } from '../../shared/store/keys.ts';
 import { readLive, writeChannel } from '../../shared/store/live/events.ts';
 import { noteOpening, readOpenings } from '../../shared/store/live/openings.ts';
+import { CHANGED } from '../../shared/store/nodes/doorbell.ts';
 import { devices } from '../sending/support.ts';
 import { useStack } from '../support/stack.ts';
 import { areTimersIdle } from '../support/timers.ts';
@@ -150,4 +152,21 @@ test('an Android phone whose start was on its way during a round gets a round of
       .get(token)
       .map(({ state }) => state.score);
   await eventually(() => [awake, asleep].map(scores).join(' ')).toBe('0,1 0,1');
+});
+
+test("an iPhone's start whose reply is lost opens no second card", async () => {
+  const stack = await useStack();
+  const phones = devices('ios', 5).map((phone, at) => ({
+    ...phone,
+    topics: ['match'],
+    liveStartToken: `ab0${at}`.repeat(16),
+  }));
+  await stack.register(phones);
+  const { id } = await start(stack, { undoSeconds: 60 });
+  stack.simulator.setFaults({ apns: { dropEvery: 3 } });
+  stack.moveClock(MINUTE_MS);
+  await stack.store.redis.publish(DOORBELL_CHANNEL, CHANGED);
+  const { reasons } = await stack.skipWaitsUntil(id, ({ finishedAt }) => finishedAt);
+  expect(reasons).toMatchObject([{ outcome: 'failed', reason: 'Unanswered' }]);
+  expect(stack.simulator.stats().duplicates).toBe(0);
 });

@@ -77,6 +77,17 @@ export async function startStack(options: StackOptions = {}) {
     workers.push(worker);
     return worker;
   }
+  /** Starts a worker, and gives the function after which Redis never hears from it again. */
+  async function addDoomedWorker() {
+    const own = await openStore({ url: redisUrl, log, shards, clockShiftMs: () => shiftMs });
+    const worker = await startWorker({ store: own, config, log, group: 'test' });
+    const kill = () => {
+      own.close();
+      return worker.stop();
+    };
+    workers.push({ id: worker.id, stop: kill });
+    return () => void kill();
+  }
   for (let count = 0; count < workerCount; count++) await addWorker();
 
   /** A path without a leading slash is under the app `news`. */
@@ -141,6 +152,7 @@ export async function startStack(options: StackOptions = {}) {
     simulator,
     workers,
     addWorker,
+    addDoomedWorker,
     call,
     status,
     until,

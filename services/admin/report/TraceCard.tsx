@@ -38,8 +38,13 @@ function storyOf({ outcome, reason, opened, detail, advice = '', broadcast }: De
   return inPanelWords(`${detail.replace(`, ${broadcast}`, '')} ${cause}${code} ${advice}`);
 }
 
+function headlineOf({ broadcast, mayHaveArrived, outcome }: Device): [Tone, string] {
+  if (broadcast) return ['info', 'Got another text'];
+  return mayHaveArrived ? ['warn', 'May have arrived'] : OUTCOMES[outcome];
+}
+
 export function DeviceOutcome({ device }: { device: Device }): ReactNode {
-  const [tone, name] = device.broadcast ? (['info', 'Got another text'] as const) : OUTCOMES[device.outcome];
+  const [tone, name] = headlineOf(device);
   return (
     <Notice tone={tone}>
       <strong>{name}.</strong> {storyOf(device)}{' '}

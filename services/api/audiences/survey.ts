@@ -15,8 +15,8 @@ import { isActive } from '../../../shared/domain/readers/record.ts';
 import { mostMatchedBy } from '../../../shared/firing/bounds.ts';
 import type { Coverage } from '../../../shared/firing/coverage.ts';
 import { idsOf, type Plan, planOf, scanWhole } from '../../../shared/store/audiences/plan.ts';
-import { capTermsOf, findCapped } from '../../../shared/store/caps/allowances.ts';
 import type { Database } from '../../../shared/store/database.ts';
+import { capTermsOf, findCapped } from '../../../shared/store/deliveries/allowances.ts';
 import { isSmall, type PlaceSample, readSample } from '../../../shared/store/subscribers/sample.ts';
 import type { PlatformTotals } from '../../../shared/store/subscribers/totals.ts';
 
@@ -93,7 +93,7 @@ async function surveyPlace(
   const own = new Counter();
   const clocks = new Map([['', own], ...otherServices.map((service) => [service, new Counter()] as const)]);
   const [locales, unmatched] = [new Counter(), new Counter()];
-  const terms = capTermsOf(app.caps, source, source.story ?? [], place);
+  const terms = capTermsOf(app, source, source.story ?? [], place);
   let [unfit, capped] = [0, 0];
   for await (const profiles of stretches(plan)) {
     signal?.throwIfAborted();

@@ -7,7 +7,7 @@ import { SalvoError } from '../../../shared/domain/common/errors.ts';
 import type { Platform } from '../../../shared/domain/common/fields.ts';
 import { actionIdsOf } from '../../../shared/domain/messages/message.ts';
 import { addTo, type Ledger, sumLedgers } from '../../../shared/domain/packed/ledger.ts';
-import { parseMark } from '../../../shared/domain/packed/marks.ts';
+import { markFrom, parseMark } from '../../../shared/domain/packed/marks.ts';
 import { isActive } from '../../../shared/domain/readers/record.ts';
 import { canonicalToken } from '../../../shared/domain/readers/subscriber.ts';
 import type { Trace } from '../../../shared/domain/reports/reports.ts';
@@ -31,7 +31,7 @@ import { noteSeen } from '../../../shared/store/subscribers/seen.ts';
 import { kick } from '../../../shared/store/tubes/tubes.ts';
 import type { Context } from '../context.ts';
 import { findDevices, type Target } from '../readers/devices.ts';
-import { fateOfMark, NO_SUCH_SUBSCRIBER, tracedDevice } from '../reports/fate.ts';
+import { fateOfMark, inDoubt, NO_SUCH_SUBSCRIBER, tracedDevice } from '../reports/fate.ts';
 import { figuresOf, isWaiting, type PlatformLedgers, problemsIn, readSurroundings } from '../reports/progress.ts';
 
 /** What has become of one recipient's push. */
@@ -40,6 +40,7 @@ interface Progress {
   mark: string;
   isBuried: boolean;
   repeats: number;
+  mayHaveArrived: boolean;
 }
 
 interface Reading {
@@ -50,14 +51,14 @@ interface Reading {
 const NOT_ADDRESSED = { outcome: 'unmatched', detail: 'None of these pushes was for this device.' } as const;
 
 function progressOf(labels: string[], { isCancelled }: StoredRequest, now: number): Progress {
-  const latest = labels.findLast((label) => label !== REPEATED) ?? 'pending';
+  const { label: latest = 'pending', mayHaveArrived } = markFrom(labels.filter((label) => label !== REPEATED));
   const { outcome, detail } = parseMark(latest);
   const repeats = labels.filter((label) => label === REPEATED).length;
   const isOpen = ['pending', 'deferred', BURIED].includes(outcome);
   // The lane is shared, so a cancelled push is dropped only when its turn comes.
-  if (!isOpen || isCancelled) return { mark: isOpen ? 'cancelled' : latest, isBuried: false, repeats };
+  if (!isOpen || isCancelled) return { mark: isOpen ? 'cancelled' : latest, isBuried: false, repeats, mayHaveArrived };
   const mark = outcome === 'deferred' && Number(detail) > now ? latest : 'pending';
-  return { mark, isBuried: outcome === BURIED, repeats };
+  return { mark, isBuried: outcome === BURIED, repeats, mayHaveArrived };
 }
 
 async function read({ store }: Context, app: App, id: string): Promise<Reading> {
@@ -147,7 +148,8 @@ export async function tracePushes(
     const { platform, state } = device.record;
     const present = { now: context.store.clock.now(), isActive: isActive(state, app.rejected[platform]) };
     const answers = indexesOf(reading.request, device.location).map((index) => {
-      const fate = fateOfMark((reading.progress[index] as Progress).mark, present);
+      const { mark, mayHaveArrived } = reading.progress[index] as Progress;
+      const fate = mayHaveArrived ? inDoubt(fateOfMark(mark, present)) : fateOfMark(mark, present);
       return {
         ...tracedDevice(app, device, fate, wholeTokens),
         detail: [fate.detail, ...(fate.outcome === 'pending' ? problems : [])].join(' '),

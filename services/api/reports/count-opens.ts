@@ -2,7 +2,6 @@
 
 import { LRUCache } from 'lru-cache';
 import type { App } from '../../../shared/config/config.ts';
-import { isMarkIn } from '../../../shared/domain/audiences/facts.ts';
 import type { Broadcast } from '../../../shared/domain/broadcasts/broadcast.ts';
 import { renditionsIn } from '../../../shared/domain/broadcasts/decision.ts';
 import { hasStarted } from '../../../shared/domain/broadcasts/lifecycle.ts';
@@ -10,13 +9,22 @@ import type { OpenRequest } from '../../../shared/domain/broadcasts/requests.ts'
 import { DAY_MS, MINUTE_MS } from '../../../shared/domain/common/clock.ts';
 import { actionIdsOf } from '../../../shared/domain/messages/message.ts';
 import { renditionField } from '../../../shared/domain/messages/rendition.ts';
+import { chunkOf } from '../../../shared/domain/packed/id-sets.ts';
 import { periodField } from '../../../shared/domain/packed/ledger.ts';
-import { markChunk, parseMark, readMark, readMarks } from '../../../shared/domain/packed/marks.ts';
+import {
+  decodeMark,
+  decodeMarks,
+  isSent,
+  type Mark,
+  type MarkOf,
+  parseMark,
+} from '../../../shared/domain/packed/marks.ts';
 import { Profile } from '../../../shared/domain/packed/rows.ts';
 import { canonicalToken } from '../../../shared/domain/readers/subscriber.ts';
 import { readFactsOf } from '../../../shared/store/audiences/plan.ts';
 import { readBroadcast, requireBroadcast } from '../../../shared/store/broadcasts/broadcasts.ts';
 import { type Open, openEvent, recordOpens } from '../../../shared/store/broadcasts/opens.ts';
+import { readLog } from '../../../shared/store/deliveries/logs.ts';
 import { keys } from '../../../shared/store/keys.ts';
 import { findByTokens, type Stored } from '../../../shared/store/subscribers/find.ts';
 import type { Location } from '../../../shared/store/subscribers/indexes.ts';
@@ -36,21 +44,23 @@ interface Report extends OpenRequest {
 /** Returns the function that counts an open by a subscriber who was sent the broadcast. Any other is ignored. */
 export function openCounter(context: Context): (app: App, id: string, open: OpenRequest) => Promise<void> {
   const { store, config } = context;
-  const logs = new LRUCache<string, (id: number) => string | undefined>({
+  const logs = new LRUCache<string, MarkOf>({
     max: MAX_CACHED_CHUNKS,
     ttl: MINUTE_MS,
     ttlAutopurge: true,
   });
 
   /** A push that was sent stays sent, so an older copy of the log is good enough to say so, and only that. */
-  async function markOf(id: string, location: Location): Promise<string | undefined> {
-    const key = keys.marks(laneAt(location, id), markChunk(location.id));
+  async function markOf(id: string, location: Location): Promise<Mark> {
+    const lane = laneAt(location, id);
+    const chunk = chunkOf(location.id);
+    const key = keys.marks(lane, chunk);
     const known = logs.get(key)?.(location.id);
-    if (isMarkIn(known, 'received')) return known;
-    const log = (await store.redis.get(key)) ?? '';
-    const mark = readMark(log, location.id);
+    if (known && isSent(known.label)) return known;
+    const log = await readLog(store, lane, chunk);
+    const mark = decodeMark(log, location.id);
     // Only a real recipient earns a decoding, which costs far more than one look.
-    if (isMarkIn(mark, 'received') && !logs.get(key)?.(location.id)) logs.set(key, readMarks(log));
+    if (isSent(mark.label) && !isSent(logs.get(key)?.(location.id).label)) logs.set(key, decodeMarks(log));
     return mark;
   }
 
@@ -58,13 +68,14 @@ export function openCounter(context: Context): (app: App, id: string, open: Open
   async function sentRendition(app: App, broadcast: Broadcast, device: Stored): Promise<string | undefined> {
     const { location } = device;
     const mark = await markOf(broadcast.id, location);
-    const { outcome, detail } = parseMark(mark ?? '');
+    const { outcome, detail } = parseMark(mark.label ?? '');
     if (outcome === 'sent' && detail) return detail;
     // A phone can answer before its push's outcome is on record. It then got what it would get now.
     const fate = await fateOf(context, app, broadcast, device, { mark, isQuick: true });
-    if (fate.outcome !== 'sent' && fate.outcome !== 'pending') return undefined;
+    if (fate.outcome !== 'sent' && fate.outcome !== 'pending' && !fate.mayHaveArrived) return undefined;
     const profile = new Profile(device.rows.profile);
-    return renditionsIn(broadcast, location)(profile, await readFactsOf(store, broadcast, location, profile)).counted;
+    return renditionsIn(broadcast, location)(profile, await readFactsOf(store, app, broadcast, location, profile))
+      .counted;
   }
 
   async function countFor(

@@ -10,12 +10,13 @@ import { tokenAdvice } from '../../../shared/providers/registry.ts';
 import type { Stored } from '../../../shared/store/subscribers/find.ts';
 import { subscriberId } from '../../../shared/store/subscribers/indexes.ts';
 
-export type Fate = Pick<Trace['devices'][number], 'outcome' | 'reason' | 'until' | 'detail'>;
+export type Fate = Pick<Trace['devices'][number], 'outcome' | 'reason' | 'until' | 'mayHaveArrived' | 'detail'>;
 
 const DETAILS: Record<string, string> = {
   sent: 'The provider accepted the push. Salvo cannot see whether the device showed it.',
   invalid: 'The provider rejected the token.',
   failed: 'The push could not be delivered.',
+  'failed:Unanswered': 'The start was not tried again, since an iPhone would show a second card.',
   expired: 'The push expired before it could be sent.',
   'expired:LocalTimePassed': "The local time had already passed in the subscriber's zone when the broadcast was fired.",
   'expired:QuietHours': 'The subscriber was in quiet hours, and the push would have expired before they ended.',
@@ -52,6 +53,20 @@ export function fateOfMark(mark: string, present: Present): Fate {
     };
   }
   return { outcome, reason: outcome === 'sent' || outcome === 'pending' ? undefined : reason, detail };
+}
+
+const MAY_HAVE_ARRIVED = 'The push may have arrived: it may have left, and no answer was stored.';
+/** These would otherwise say that nothing has left. */
+const SINCE_THEN: Partial<Record<Fate['outcome'], string>> = {
+  pending: 'It waits to be sent again.',
+  cancelled: 'It was cancelled before it was sent again.',
+  expired: 'It expired before it could be sent again.',
+  unknown: 'What became of it was lost when Redis went back in time.',
+};
+
+/** The same fate, for a push that the device may have all the same. */
+export function inDoubt(fate: Fate): Fate {
+  return { ...fate, mayHaveArrived: true, detail: `${MAY_HAVE_ARRIVED} ${SINCE_THEN[fate.outcome] ?? fate.detail}` };
 }
 
 export const unknown = (detail: string): Fate => ({ outcome: 'unknown', detail });

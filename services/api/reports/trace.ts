@@ -12,6 +12,7 @@ import { DAY_MS } from '../../../shared/domain/common/clock.ts';
 import { PLATFORMS, type Platform } from '../../../shared/domain/common/fields.ts';
 import { memo } from '../../../shared/domain/common/memo.ts';
 import { countsOf, deferredField } from '../../../shared/domain/packed/ledger.ts';
+import type { Mark } from '../../../shared/domain/packed/marks.ts';
 import { Profile } from '../../../shared/domain/packed/rows.ts';
 import { isActive } from '../../../shared/domain/readers/record.ts';
 import type { Trace } from '../../../shared/domain/reports/reports.ts';
@@ -21,14 +22,15 @@ import { timingOf } from '../../../shared/domain/time/timing.ts';
 import { leftOutProblem } from '../../../shared/firing/coverage.ts';
 import { readFactsOf } from '../../../shared/store/audiences/plan.ts';
 import { hasOpened } from '../../../shared/store/broadcasts/opens.ts';
+import { readMark } from '../../../shared/store/deliveries/marks.ts';
 import type { Stored } from '../../../shared/store/subscribers/find.ts';
 import { laneAt } from '../../../shared/store/tubes/jobs.ts';
-import { readLedger, readMarkOf } from '../../../shared/store/tubes/ledgers.ts';
+import { readLedger } from '../../../shared/store/tubes/ledgers.ts';
 import { isQueued } from '../../../shared/store/tubes/queued.ts';
 import { readBasis } from '../broadcasts/basis.ts';
 import type { Context } from '../context.ts';
 import { findDevices, type Target } from '../readers/devices.ts';
-import { type Fate, fateOfMark, NO_SUCH_SUBSCRIBER, tracedDevice, unknown } from './fate.ts';
+import { type Fate, fateOfMark, inDoubt, NO_SUCH_SUBSCRIBER, tracedDevice, unknown } from './fate.ts';
 import { statusOf } from './status.ts';
 
 const EXCLUSIONS: Record<string, string> = {
@@ -67,7 +69,7 @@ async function unmarkedFate(
   if (broadcast.finishedAt && !hasOutcomes(broadcast, now - config().traceDays * DAY_MS)) {
     return unknown(`What happened to each push is kept for ${config().traceDays} days, and this broadcast is older.`);
   }
-  const facts = await readFactsOf(store, broadcast, location, profile);
+  const facts = await readFactsOf(store, app, broadcast, location, profile);
   const decision = compileDecider(broadcast, location, app)(now, facts)(profile);
   if (decision.action === 'unmatched') {
     if (decision.reason === NO_CREDENTIALS) return leftOut;
@@ -88,7 +90,7 @@ async function unmarkedFate(
   if (ledger && (ledger.scanned ?? 0) < Math.max(location.id, maxId ?? 0)) return unsent;
   if (ledger && countsOf(ledger).pending > 0 && (isQuick || (await isQueued(store, lane, location.id)))) return unsent;
   // Its outcome may have been recorded since the first look.
-  return (await readMarkOf(store, lane, location.id)) ?? JOINED_LATER;
+  return (await readMark(store, app, location, broadcast.id)).label ?? JOINED_LATER;
 }
 
 /** `isQuick` spares a search of the lane's jobs, and so may call a reader pending who joined after the scan. */
@@ -97,12 +99,13 @@ export async function fateOf(
   app: App,
   broadcast: Broadcast,
   device: Stored,
-  { mark, isQuick = false }: { mark?: string; isQuick?: boolean },
+  { mark, isQuick = false }: { mark: Mark; isQuick?: boolean },
 ): Promise<Fate> {
-  const found = mark ?? (await unmarkedFate(context, app, broadcast, device, isQuick));
-  if (typeof found !== 'string') return found;
+  const found = mark.label ?? (await unmarkedFate(context, app, broadcast, device, isQuick));
   const { state, platform } = device.record;
-  return fateOfMark(found, { now: context.store.clock.now(), isActive: isActive(state, app.rejected[platform]) });
+  const present = { now: context.store.clock.now(), isActive: isActive(state, app.rejected[platform]) };
+  const fate = typeof found === 'string' ? fateOfMark(found, present) : found;
+  return mark.mayHaveArrived && fate.outcome !== 'sent' ? inDoubt(fate) : fate;
 }
 
 /** What keeps a push from going when it is due. */
@@ -119,13 +122,14 @@ function holdUps({ state, heldBy, startsAt, problems }: Status, platform: Platfo
 /** The newest other broadcast of the story that was sent to a device. */
 async function sentInstead(
   { store }: Context,
+  app: App,
   story: Story,
   id: string,
   { location }: Stored,
 ): Promise<Broadcast | undefined> {
   const others = story.filter((member) => member.id !== id && hasStarted(member));
-  const marks = await Promise.all(others.map((other) => readMarkOf(store, laneAt(location, other.id), location.id)));
-  return others[marks.findLastIndex((mark) => isMarkIn(mark, 'received'))];
+  const marks = await Promise.all(others.map((other) => readMark(store, app, location, other.id)));
+  return others[marks.findLastIndex((mark) => isMarkIn(mark, 'sent'))];
 }
 
 export async function trace(
@@ -145,10 +149,10 @@ export async function trace(
   const status = memo((traced: Broadcast) => statusOf(context, traced));
   const devices = found.map(async (device) => {
     const { location, record } = device;
-    const mark = await readMarkOf(store, laneAt(location, id), location.id);
+    const mark = await readMark(store, app, location, id);
     const fate = await fateOf(context, app, broadcast, device, { mark });
     const waits = fate.outcome === 'pending' || fate.outcome === 'deferred';
-    const instead = fate.outcome === 'sent' ? undefined : await sentInstead(context, story, id, device);
+    const instead = fate.outcome === 'sent' ? undefined : await sentInstead(context, app, story, id, device);
     const detail = [
       ...(instead
         ? [`The device was sent this story's ${instead.origin?.kind ?? 'original'}, ${instead.id}. As for this one:`]

@@ -1,6 +1,6 @@
 // What one user was sent, from the outcomes of the devices on which they are signed in, or were the last to be.
 import type { App } from '../../../shared/config/config.ts';
-import { isMarkIn, NO_FACTS } from '../../../shared/domain/audiences/facts.ts';
+import { NO_FACTS } from '../../../shared/domain/audiences/facts.ts';
 import { everyone } from '../../../shared/domain/audiences/selection.ts';
 import type { Broadcast } from '../../../shared/domain/broadcasts/broadcast.ts';
 import { renditionsIn } from '../../../shared/domain/broadcasts/decision.ts';
@@ -15,7 +15,7 @@ import {
   variantName,
 } from '../../../shared/domain/messages/message.ts';
 import { filledFor } from '../../../shared/domain/messages/placeholders.ts';
-import { markAtRevision, parseMark } from '../../../shared/domain/packed/marks.ts';
+import { isSent, markAtRevision, parseMark } from '../../../shared/domain/packed/marks.ts';
 import { Profile, packRows } from '../../../shared/domain/packed/rows.ts';
 import { userKey } from '../../../shared/domain/readers/record.ts';
 import { type UserPush, type UserPushPage, wasSignedInBy } from '../../../shared/domain/reports/recipients.ts';
@@ -23,6 +23,7 @@ import { readFactsOf } from '../../../shared/store/audiences/plan.ts';
 import { readBroadcast, readMessageAt } from '../../../shared/store/broadcasts/broadcasts.ts';
 import { hasOpened } from '../../../shared/store/broadcasts/opens.ts';
 import type { Database } from '../../../shared/store/database.ts';
+import { readMark } from '../../../shared/store/deliveries/marks.ts';
 import { findRequests } from '../../../shared/store/personal/personal-index.ts';
 import {
   indexesOf,
@@ -35,8 +36,6 @@ import { readEntries } from '../../../shared/store/stats/days.ts';
 import { readUsers } from '../../../shared/store/subscribers/attributes.ts';
 import { findOwned, type Stored } from '../../../shared/store/subscribers/find.ts';
 import { subscriberId } from '../../../shared/store/subscribers/indexes.ts';
-import { laneAt } from '../../../shared/store/tubes/jobs.ts';
-import { readMarkOf } from '../../../shared/store/tubes/ledgers.ts';
 import type { Context } from '../context.ts';
 
 /** A broadcast or a request for personal pushes that may have reached the user. */
@@ -84,6 +83,7 @@ function markedContent(message: Message, mark: string, otherwise: string): { var
 
 async function textSent(
   db: Database,
+  app: App,
   broadcast: Broadcast,
   { location, rows }: Stored,
   mark: string,
@@ -91,21 +91,21 @@ async function textSent(
   const profile = new Profile(rows.profile);
   const { revision } = parseMark(mark);
   const sent = { ...broadcast, message: await readMessageAt(db, broadcast, revision) };
-  const now = renditionsIn(sent, location)(profile, await readFactsOf(db, sent, location, profile));
+  const now = renditionsIn(sent, location)(profile, await readFactsOf(db, app, sent, location, profile));
   const isSame = markAtRevision(now.mark, revision) === mark;
   const { variant, content } = isSame ? now : markedContent(sent.message, mark, now.variant);
   return { variant, message: shown(content, profile) };
 }
 
-async function fromBroadcast(db: Database, app: string, id: string, at: number, all: Stored[]): Promise<UserPush[]> {
+async function fromBroadcast(db: Database, app: App, id: string, at: number, all: Stored[]): Promise<UserPush[]> {
   const theirs = all.filter((device) => wasTheirs(device, at));
-  const marks = await Promise.all(theirs.map(({ location }) => readMarkOf(db, laneAt(location, id), location.id)));
-  const reached = theirs.filter((_device, position) => isMarkIn(marks[position], 'received'));
+  const marks = await Promise.all(theirs.map(({ location }) => readMark(db, app, location, id)));
+  const reached = theirs.filter((_device, position) => isSent(marks[position]?.label));
   const [first] = reached;
-  const broadcast = first && (await readBroadcast(db, app, id));
+  const broadcast = first && (await readBroadcast(db, app.name, id));
   if (!first || !broadcast) return [];
   const [text, devices] = await Promise.all([
-    textSent(db, broadcast, first, marks[theirs.indexOf(first)] as string),
+    textSent(db, app, broadcast, first, marks[theirs.indexOf(first)]?.label as string),
     Promise.all(reached.map(async (device) => deviceOf(device, await hasOpened(db, id, device.location)))),
   ]);
   const corrects = broadcast.origin?.kind === 'correction' ? broadcast.origin.id : undefined;
@@ -121,7 +121,7 @@ async function fromRequest(db: Database, app: string, id: string, userId: string
   const labels = await readLabels(db, app, request);
   const reached = all.flatMap((device) =>
     indexesOf(request, device.location)
-      .filter((index) => labels[index]?.some((label) => isMarkIn(label, 'received')))
+      .filter((index) => labels[index]?.some(isSent))
       .map((index) => ({ device, position: request.recipients[index]?.[3] ?? 0, opened: request.opened.has(index) })),
   );
   const positions = [...new Set(reached.map(({ position }) => position))].sort((first, second) => second - first);
@@ -144,7 +144,7 @@ async function fromRequest(db: Database, app: string, id: string, userId: string
 
 async function candidatesFor(
   { store, config }: Context,
-  app: string,
+  app: App,
   userId: string,
   devices: Stored[],
 ): Promise<Candidate[]> {
@@ -153,7 +153,7 @@ async function candidatesFor(
   // A broadcast at a local time can be entered under tomorrow.
   const days = Array.from({ length: dayOf(now) - dayOf(since) + 2 }, (_unused, offset) => dayOf(since) + offset);
   const [entries, requests] = await Promise.all([
-    readEntries(store, app, days),
+    readEntries(store, app.name, days),
     Promise.all(devices.map(({ location }) => findRequests(store, location))),
   ]);
   return [
@@ -163,7 +163,7 @@ async function candidatesFor(
     ...[...new Map(requests.flat().map(({ id, at }) => [id, at]))].map(([id, at]) => ({
       id,
       at,
-      read: () => fromRequest(store, app, id, userId, devices),
+      read: () => fromRequest(store, app.name, id, userId, devices),
     })),
   ];
 }
@@ -175,7 +175,7 @@ export async function listUserPushes(
   { cursor, limit }: { cursor?: string; limit: number },
 ): Promise<UserPushPage> {
   const devices = await devicesOf(context.store, app.name, userId);
-  const candidates = (devices.length > 0 ? await candidatesFor(context, app.name, userId, devices) : [])
+  const candidates = (devices.length > 0 ? await candidatesFor(context, app, userId, devices) : [])
     .filter((candidate) => !cursor || orderOf(candidate) < cursor)
     .sort((first, second) => (orderOf(first) < orderOf(second) ? 1 : -1));
   const page: UserPushPage = { pushes: [], next: null };

@@ -6,13 +6,15 @@ import { hasOutcomes } from '../../../shared/domain/broadcasts/follow-ups.ts';
 import { DAY_MS } from '../../../shared/domain/common/clock.ts';
 import { SalvoError } from '../../../shared/domain/common/errors.ts';
 import { memo } from '../../../shared/domain/common/memo.ts';
-import { MARK_CHUNK_IDS, markChunk, parseMark, readMarks } from '../../../shared/domain/packed/marks.ts';
+import { CHUNK_IDS, chunkOf } from '../../../shared/domain/packed/id-sets.ts';
+import { decodeMarks, parseMark } from '../../../shared/domain/packed/marks.ts';
 import { Profile, signedInAtIn } from '../../../shared/domain/packed/rows.ts';
 import { type Recipient, wasSignedInBy } from '../../../shared/domain/reports/recipients.ts';
 import { beganAt } from '../../../shared/domain/stats/day.ts';
 import { requireBroadcast } from '../../../shared/store/broadcasts/broadcasts.ts';
 import { isOpener } from '../../../shared/store/broadcasts/opens.ts';
 import type { Database } from '../../../shared/store/database.ts';
+import { readLog } from '../../../shared/store/deliveries/logs.ts';
 import { keys } from '../../../shared/store/keys.ts';
 import { readIds } from '../../../shared/store/subscribers/id-ranges.ts';
 import { subscriberId } from '../../../shared/store/subscribers/indexes.ts';
@@ -46,19 +48,20 @@ async function readUserIds(db: Database, place: Place, ids: number[], at: number
 async function* recipientsIn(db: Database, broadcast: Broadcast, place: Place): AsyncGenerator<Recipient[]> {
   const { platform, shard } = place;
   const outcomes = memo((mark: string) => outcomeOf(mark, db.clock.now()));
-  for (const chunk of (await readIds(db.redis, place)).chunks(MARK_CHUNK_IDS)) {
+  for (const chunk of (await readIds(db.redis, place)).chunks(CHUNK_IDS)) {
     const [log, openers] = await Promise.all([
-      db.redis.get(keys.marks(laneAt(place, broadcast.id), chunk)),
+      readLog(db, laneAt(place, broadcast.id), chunk),
       db.redis.getBuffer(keys.openers(place, broadcast.id, chunk)),
     ]);
     if (!log) continue;
-    const [markOf, marked]: [ReturnType<typeof readMarks>, number[]] = [readMarks(log), []];
-    for (let id = chunk * MARK_CHUNK_IDS; markChunk(id) === chunk; id++) if (markOf(id)) marked.push(id);
+    const markOf = decodeMarks(log);
+    const marked: number[] = [];
+    for (let id = chunk * CHUNK_IDS; chunkOf(id) === chunk; id++) if (markOf(id).label) marked.push(id);
     for (let start = 0; start < marked.length; start += PAGE_ROWS) {
       const ids = marked.slice(start, start + PAGE_ROWS);
       const userIds = await readUserIds(db, place, ids, beganAt(broadcast));
       yield ids.map((id, position) => {
-        const { outcome, reason, variant } = outcomes(markOf(id) as string);
+        const { outcome, reason, variant } = outcomes(markOf(id).label as string);
         const [name, userId] = [subscriberId({ app: place.app, platform, shard, id }), userIds[position] ?? null];
         return { id: name, userId, platform, outcome, reason, variant, opened: isOpener(openers, id) };
       });

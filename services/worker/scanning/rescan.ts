@@ -1,10 +1,11 @@
 // The later passes of a local-time broadcast's scan. Its first pass marks every match, so these know who is new.
 
-import { markChunk, readMarks } from '../../../shared/domain/packed/marks.ts';
 import type { Profile } from '../../../shared/domain/packed/rows.ts';
 import { clockTest, comesBetween, nextRescan } from '../../../shared/domain/time/late-joiners.ts';
 import type { Delivery } from '../../../shared/domain/time/timing.ts';
-import { keys, type Lane } from '../../../shared/store/keys.ts';
+import { idsOf } from '../../../shared/store/audiences/plan.ts';
+import { readLoggedMarks } from '../../../shared/store/deliveries/logs.ts';
+import type { Lane } from '../../../shared/store/keys.ts';
 import { readIdCounter } from '../../../shared/store/subscribers/id-ranges.ts';
 import { readZones } from '../../../shared/store/subscribers/totals.ts';
 import { type Chain, chainJob } from '../../../shared/store/tubes/chains.ts';
@@ -43,8 +44,6 @@ export async function newcomersIn(
 ): Promise<Profile[]> {
   const isDue = clockTest(delivery, node.appOf(lane.app).timezone, since, until);
   const due = profiles.filter(({ clock }) => isDue(clock));
-  const chunks = [...new Set(due.map(({ id }) => markChunk(id)))];
-  const logs = await Promise.all(chunks.map((chunk) => node.store.redis.get(keys.marks(lane, chunk))));
-  const marks = new Map(chunks.map((chunk, at) => [chunk, readMarks(logs[at] ?? '')]));
-  return due.filter(({ id }) => !marks.get(markChunk(id))?.(id));
+  const markOf = await readLoggedMarks(node.store, lane, idsOf(due));
+  return due.filter(({ id }) => !markOf(id).label);
 }

@@ -1,6 +1,7 @@
 // Turns a taken job into pushes. Rows are read now, so whoever left or fell asleep while it waited gets nothing.
 import type { Decision } from '../../../shared/domain/broadcasts/decision.ts';
 import { endingField } from '../../../shared/domain/packed/ledger.ts';
+import { MAYBE } from '../../../shared/domain/packed/marks.ts';
 import { addressIn, Profile } from '../../../shared/domain/packed/rows.ts';
 import { REPEATED } from '../../../shared/store/personal/pushes.ts';
 import { readRows } from '../../../shared/store/subscribers/pages.ts';
@@ -16,6 +17,7 @@ import { historyIn } from './verdict.ts';
 
 const LEFT_AUDIENCE = endingField('skipped', 'LeftAudience');
 const NO_START_TOKEN = endingField('skipped', 'NoLiveStartToken');
+const UNANSWERED = endingField('failed', 'Unanswered');
 const DELETED: Decision = { action: 'end', field: LEFT_AUDIENCE };
 
 export interface Decided {
@@ -26,10 +28,18 @@ export interface Decided {
   decidedAt: number;
 }
 
+/** Whoever held a job before a fault may have sent any of its pushes. */
+function tallyFor(job: Job, items: Item[]): Tally {
+  const tally = new Tally();
+  if (job.faults > 0) tally.marking(MAYBE).push(...items);
+  return tally;
+}
+
 /** Ends every push of a cancelled job, which needs no rows. */
 export function cancelJob(job: Job, now: number): Decided {
-  const tally = new Tally();
-  tally.ending('cancelled').push(...itemsOf<Item>(job));
+  const items = itemsOf<Item>(job);
+  const tally = tallyFor(job, items);
+  tally.ending('cancelled').push(...items);
   return { pushes: [], answered: [], tally, decidedAt: now };
 }
 
@@ -49,7 +59,7 @@ export async function decideJob(
       source.read(lane, items, decidedAt),
     ]),
   );
-  const decided: Decided = { pushes: [], answered: [], tally: new Tally(), decidedAt };
+  const decided: Decided = { pushes: [], answered: [], tally: tallyFor(job, items), decidedAt };
   const { pushes, answered, tally } = decided;
   const { rejection: earlierRejection } = historyIn(job.note);
   const serviceOf = route.account?.serviceOf;
@@ -75,6 +85,11 @@ export async function decideJob(
       listFor(decision).push(item);
       continue;
     }
+    const id = ids[position] as number;
+    if (reading.mayHaveLeft && (job.faults > 0 || reading.mayHaveLeft(id))) {
+      tally.ending(UNANSWERED).push(item);
+      continue;
+    }
     const address = (reading.startTokenIn ?? addressIn)(addressRow as string);
     if (!address) {
       tally.ending(NO_START_TOKEN).push(item);
@@ -90,7 +105,6 @@ export async function decideJob(
       group = { sending: decision, envelope: reading.envelopeAt(position), send: undefined, rebuildAt: 0 };
       groups.set(decision, group);
     }
-    const id = ids[position] as number;
     const reader = decision.rendition.content.personalize ? profile : undefined;
     pushes.push({ answered, group, item, id, address, reader, isOpen: true, setback: undefined, wasResent: false });
   }

@@ -3,6 +3,7 @@ import { SECOND_MS } from '../../../shared/domain/common/clock.ts';
 import { randomId } from '../../../shared/domain/common/digest.ts';
 import type { Content } from '../../../shared/domain/messages/message.ts';
 import { addTo, endingField } from '../../../shared/domain/packed/ledger.ts';
+import { MAYBE } from '../../../shared/domain/packed/marks.ts';
 import { tokenIn } from '../../../shared/domain/packed/rows.ts';
 import { DEAD } from '../../../shared/domain/readers/record.ts';
 import { REPEATED } from '../../../shared/store/personal/pushes.ts';
@@ -158,6 +159,7 @@ export class Recorder {
       acceptsOthers: destination.health.lastAcceptedAt > (history.failedAt || this.decidedAt),
       isOneAttempt: envelope.ttlSeconds === 0,
     });
+    if (setback.kind === 'lost') tally.marking(MAYBE).push(push.item);
     switch (verdict.action) {
       case 'drop': {
         const sinceMs = (setback.kind === 'dead' && setback.sinceMs) || this.decidedAt;

@@ -1,7 +1,7 @@
 // What a batch reserves in Redis before it sends, so that other batches on other nodes can take it into account.
 import { CAPPED } from '../../../shared/domain/broadcasts/caps.ts';
 import { endingField } from '../../../shared/domain/packed/ledger.ts';
-import { Allowances, findCorrected } from '../../../shared/store/caps/allowances.ts';
+import { Allowances, findCorrected } from '../../../shared/store/deliveries/allowances.ts';
 import { placeOf } from '../../../shared/store/tubes/jobs.ts';
 import { type Conflict, DeviceReservation, type OrderedPush } from '../../../shared/store/tubes/ordering.ts';
 import { readLeasedIds } from '../../../shared/store/tubes/queued.ts';

@@ -15,7 +15,7 @@ import { periodField } from '../../../shared/domain/packed/ledger.ts';
 import { markAtRevision, writeMarks } from '../../../shared/domain/packed/marks.ts';
 import { type Plan, planOf } from '../../../shared/store/audiences/plan.ts';
 import { readStory } from '../../../shared/store/broadcasts/broadcasts.ts';
-import { type CapTerms, capTermsOf } from '../../../shared/store/caps/allowances.ts';
+import { type CapTerms, capTermsOf } from '../../../shared/store/deliveries/allowances.ts';
 import type { Lane } from '../../../shared/store/keys.ts';
 import { BURIED, REPEATED } from '../../../shared/store/personal/pushes.ts';
 import { type Job, placeOf } from '../../../shared/store/tubes/jobs.ts';
@@ -89,9 +89,9 @@ export class BroadcastSource implements Source {
 
   async capTerms(lane: Lane): Promise<CapTerms | undefined> {
     const { node, record } = this;
-    const { caps } = node.appOf(lane.app);
-    if (caps.length === 0) return undefined;
-    return capTermsOf(caps, record, await this.readStory(), placeOf(lane));
+    const app = node.appOf(lane.app);
+    if (app.caps.length === 0) return undefined;
+    return capTermsOf(app, record, await this.readStory(), placeOf(lane));
   }
 
   async replacedLanes(lane: Lane): Promise<Lane[]> {

@@ -7,9 +7,11 @@ import type { Decision } from '../../../shared/domain/broadcasts/decision.ts';
 import { cardOf, LIVE_FRESH_MS } from '../../../shared/domain/broadcasts/live.ts';
 import { SECOND_MS } from '../../../shared/domain/common/clock.ts';
 import { startTokenIn } from '../../../shared/domain/packed/rows.ts';
+import { readMarks } from '../../../shared/store/deliveries/marks.ts';
 import type { Lane } from '../../../shared/store/keys.ts';
 import { readLive } from '../../../shared/store/live/events.ts';
 import { clearStartTokens } from '../../../shared/store/live/start-tokens.ts';
+import { placeOf } from '../../../shared/store/tubes/jobs.ts';
 import type { WorkerNode } from '../node/node.ts';
 import { type Retirement, retire } from '../sending/retire.ts';
 import { BroadcastSource } from './broadcast.ts';
@@ -48,7 +50,12 @@ export class LiveSource extends BroadcastSource {
       isOrdered: lane.tube !== 'ios',
       stateAt: event.updatedAt,
     };
-    return { ...reading, envelopeAt: () => envelope, startTokenIn: lane.tube === 'ios' ? startTokenIn : undefined };
+    if (lane.tube !== 'ios') return { ...reading, envelopeAt: () => envelope };
+    // A second start would put a second card on an iPhone.
+    const { node } = this;
+    const markOf = await readMarks(node.store, node.appOf(lane.app), placeOf(lane), lane.name, items as number[]);
+    const mayHaveLeft = (device: number): boolean => markOf(device).mayHaveArrived;
+    return { ...reading, envelopeAt: () => envelope, startTokenIn, mayHaveLeft };
   }
 
   retire(place: Place, retirements: Retirement[]): Promise<void> {

@@ -4,7 +4,7 @@ import type { Place } from '../../../shared/domain/audiences/selection.ts';
 import type { Decision } from '../../../shared/domain/broadcasts/decision.ts';
 import type { Profile } from '../../../shared/domain/packed/rows.ts';
 import type { Notification } from '../../../shared/providers/provider.ts';
-import type { CapTerms } from '../../../shared/store/caps/allowances.ts';
+import type { CapTerms } from '../../../shared/store/deliveries/allowances.ts';
 import type { Lane } from '../../../shared/store/keys.ts';
 import type { Job } from '../../../shared/store/tubes/jobs.ts';
 import type { Permits } from '../permits.ts';
@@ -31,6 +31,8 @@ export interface Decisions {
   envelopeAt(position: number): Envelope;
   /** Set if the pushes go to the start token in an address row, and not to the device's own. */
   startTokenIn?: (addressRow: string) => string | undefined;
+  /** Set if a push must not arrive twice, so that one which may have left is not tried again. */
+  mayHaveLeft?: (id: number) => boolean;
 }
 
 export interface Source {

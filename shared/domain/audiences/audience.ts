@@ -74,8 +74,10 @@ const conditionsSchema = z.strictObject({
   fromSegment: segmentNameSchema
     .optional()
     .describe('In a status, names the segment that this filter was copied from at firing. It selects nobody.'),
-  received: broadcastIdSchema.optional().describe('That broadcast was sent to the subscriber.'),
-  missed: broadcastIdSchema.optional().describe('It ended for them as failed, expired, cancelled or invalid.'),
+  received: broadcastIdSchema.optional().describe('That broadcast was sent to the subscriber, or may have arrived.'),
+  missed: broadcastIdSchema
+    .optional()
+    .describe('It ended for them as failed, expired, cancelled or invalid, or with no answer.'),
   opened: broadcastIdSchema.optional().describe('They opened it.'),
 });
 

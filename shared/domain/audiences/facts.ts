@@ -1,17 +1,20 @@
 // What an audience may ask about a subscriber that their row does not say.
 
 import { memo } from '../common/memo.ts';
-import { parseMark } from '../packed/marks.ts';
+import { type Mark, parseMark } from '../packed/marks.ts';
 
 export const MISSED = ['failed', 'expired', 'cancelled', 'invalid'] as const;
 
-/** The counts that each word covers. */
+const WITHHELD = ['deferred', 'skipped', 'expired', 'cancelled'];
+
+/** What each word covers. A push that may have arrived is both received and missed. */
 const OUTCOME_GROUPS = {
-  received: ['sent'],
-  missed: MISSED as readonly string[],
-  cancelled: ['cancelled'],
-  withheld: ['deferred', 'skipped', 'expired', 'cancelled'],
-};
+  sent: (outcome) => outcome === 'sent',
+  received: (outcome, mayHaveArrived) => mayHaveArrived || outcome === 'sent',
+  missed: (outcome, mayHaveArrived) => mayHaveArrived || (MISSED as readonly string[]).includes(outcome),
+  cancelled: (outcome) => outcome === 'cancelled',
+  withheld: (outcome, mayHaveArrived) => !mayHaveArrived && WITHHELD.includes(outcome),
+} satisfies Record<string, (outcome: string, mayHaveArrived: boolean) => boolean>;
 export type OutcomeGroup = keyof typeof OUTCOME_GROUPS;
 
 /** Read beforehand, for one range of subscriber ids. */
@@ -27,6 +30,6 @@ export const NO_FACTS: Facts = { isListed: () => false, ended: () => false, open
 const NOT_WITHHELD = ['skipped:Superseded', 'skipped:LeftAudience'];
 const outcomeOf = memo((mark) => (NOT_WITHHELD.includes(mark) ? '' : parseMark(mark).outcome));
 
-export function isMarkIn(mark: string | undefined, group: OutcomeGroup): boolean {
-  return mark !== undefined && OUTCOME_GROUPS[group].includes(outcomeOf(mark));
+export function isMarkIn({ label, mayHaveArrived }: Mark, group: OutcomeGroup): boolean {
+  return OUTCOME_GROUPS[group](label ? outcomeOf(label) : '', mayHaveArrived);
 }

@@ -160,7 +160,7 @@ export function correctionOf(basis: Basis, to: CorrectionScope, text: Message, t
   const { story, target, now } = basis;
   const message = wholeMessage(story, target, text);
   const variants = to === 'waiting' ? [] : untouchedVariants(basis, message);
-  const except = variants.length > 0 ? { group: 'received' as const, ids: [], variants } : undefined;
+  const except = variants.length > 0 ? { group: 'sent' as const, ids: [], variants } : undefined;
   const origin = { ...originOf(basis, 'correction'), to };
   const whole = { ...target.audience, filter: withFormerReaders(basis), except };
   const audience = correctedAudience(story, { audience: whole, origin, createdAt: now }, []);
@@ -180,7 +180,7 @@ export function winnerFrom(basis: Basis, variant: string, text: Message | undefi
     ...inherited(target.audience),
     slice: { from: isTestOver && ids.length === 0 ? 0 : testPercent, to: 100 },
     also: isTestOver ? { group: 'missed' as const, ids } : undefined,
-    except: { group: 'received' as const, ids },
+    except: { group: 'sent' as const, ids },
   };
   const origin = { ...originOf(basis, 'winner'), variant };
   return { audience, delivery: deliveryOf(timing, now, target.delivery), message: text ?? narrowed, origin };
@@ -193,7 +193,7 @@ export function resendOf(basis: Basis, text: Message | undefined, timing: Timing
     ...inherited(target.audience),
     winner: target.audience.winner,
     only: { group: 'missed' as const, ids: [target.id] },
-    except: { group: 'received' as const, ids: idsOf(membersAfter(story, target).filter(hasStarted)) },
+    except: { group: 'sent' as const, ids: idsOf(membersAfter(story, target).filter(hasStarted)) },
   };
   const origin = { ...originOf(basis, 'resend'), variant: target.origin?.variant };
   return { audience, delivery: deliveryOf(timing, now, target.delivery), message: text ?? target.message, origin };

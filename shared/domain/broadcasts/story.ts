@@ -3,6 +3,7 @@
 import { partsOf } from '../audiences/audience.ts';
 import { earlierIdsOf, type Selection } from '../audiences/selection.ts';
 import { countsOf } from '../packed/ledger.ts';
+import { MAYBE } from '../packed/marks.ts';
 import { mayGrow } from '../time/late-joiners.ts';
 import type { Broadcast } from './broadcast.ts';
 import { totalOf } from './broadcast.ts';
@@ -34,7 +35,8 @@ export function isUndone({ stage, stoppedBy }: Broadcast): boolean {
 }
 
 export function reachedNobody({ finishedAt, summary = {} }: Broadcast): boolean {
-  return finishedAt !== undefined && countsOf(totalOf(summary)).sent === 0;
+  const total = totalOf(summary);
+  return finishedAt !== undefined && countsOf(total).sent === 0 && !total[MAYBE];
 }
 
 /** A correction to those who have the push reaches nobody new. */
@@ -92,12 +94,13 @@ export function correctedAudience(
     received: { group: 'received', ids: idsOf(started) },
     waiting: { group: 'cancelled', ids: idsOf(stopped) },
   } satisfies Record<string, Selection['only']>;
-  const former = idsOf(formerMembers(before).filter(hasStarted));
+  const slice = testPercent && variant === undefined ? { from: 0, to: testPercent } : undefined;
   const hasDates = partsOf(audience.filter).some(({ lastSeen, firstSeen }) => lastSeen || firstSeen);
   return {
     ...inherited(audience),
-    slice: testPercent && variant === undefined ? { from: 0, to: testPercent } : undefined,
-    also: former.length > 0 ? { group: 'received', ids: former } : undefined,
+    slice,
+    // A reader can have the story outside the slice, from a schedule's earlier audience or under a former id.
+    also: slice && scopes.received,
     winner: variant === undefined ? undefined : { variant, group: 'received', ids: winners },
     reached: hasDates ? scopes.received : undefined,
     only: scopes[origin?.to ?? 'everyone'],

@@ -1,95 +1,70 @@
-// What became of each push, in about a byte each or far less. A chunk of ids has one append-only log of lines:
-// a ledger field, a tab, then the ids as gaps and runs. The last line that holds an id is its present state.
+// What became of each push. A chunk of ids has one append-only log of lines: a label, a tab, and a set of ids.
+// The last label of an id is its state, except that `maybe` is a flag which lasts beside it. So an id that is in the
+// lines `maybe` and then `cancelled` was cancelled, and may have arrived.
 import { memo } from '../common/memo.ts';
+import { CHUNK_IDS, eachRun, hasId, packIds } from './id-sets.ts';
 
-export const MARK_CHUNK_IDS = 16_384;
+/** The push may have left, and no answer was stored. */
+export const MAYBE = 'maybe';
 
-// Numbers are written in base 45, low digit first, in the printable characters that JSON leaves as they are.
-const DIGITS = [...Array(92).keys()].map((index) => String.fromCharCode(35 + index)).filter((c) => !'\\/'.includes(c));
-const BASE = DIGITS.length / 2;
-const VALUES = Uint8Array.from({ length: 128 }, (_unused, code) => DIGITS.indexOf(String.fromCharCode(code)));
-
-function written(value: number): string {
-  return value < BASE ? (DIGITS[value] as string) : DIGITS[BASE + (value % BASE)] + written(Math.floor(value / BASE));
+export interface Mark {
+  /** The ledger field under which it was last counted. None while it waits for its first try, or if it was not meant. */
+  label?: string;
+  /** It is not known to have been sent, and yet the device may have it. */
+  mayHaveArrived: boolean;
 }
 
-export function markChunk(id: number): number {
-  return Math.floor(id / MARK_CHUNK_IDS);
+export type MarkOf = (id: number) => Mark;
+
+export const NO_MARK: Mark = { mayHaveArrived: false };
+
+export const isSent = (label: string | undefined): boolean => label?.startsWith('sent') === true;
+
+/** A lane that starts afresh can count off a push that it had sent, which has then left all the same. */
+const hasLeft = (label: string): boolean => label === MAYBE || isSent(label);
+
+/** The mark of a push that was given these labels, in this order. */
+export function markFrom(labels: string[]): Mark {
+  const label = labels.findLast((one) => one !== MAYBE);
+  return { label, mayHaveArrived: !isSent(label) && labels.some(hasLeft) };
 }
 
 /** Appends to `logs`, by chunk, the lines that give `ids` this label. */
 export function writeMarks(logs: Map<number, string>, label: string, ids: number[]): void {
-  const sorted = Float64Array.from(ids).sort();
-  for (let at = 0; at < sorted.length; ) {
-    const chunk = markChunk(sorted[at] as number);
-    const chunkEnd = (chunk + 1) * MARK_CHUNK_IDS;
-    let line = `${label}\t`;
-    let previous = chunk * MARK_CHUNK_IDS - 1;
-    while ((sorted[at] ?? Infinity) < chunkEnd) {
-      const first = sorted[at] as number;
-      let more = 0;
-      while (sorted[at + more + 1] === first + more + 1 && first + more + 1 < chunkEnd) more++;
-      // A gap is never 0, so 0 announces a run.
-      line += written(first - previous) + (more > 1 ? written(0) + written(more) : more === 1 ? written(1) : '');
-      previous = first + more;
-      at += more + 1;
-    }
-    logs.set(chunk, `${logs.get(chunk) ?? ''}${line}\n`);
-  }
+  for (const [chunk, set] of packIds(ids)) logs.set(chunk, `${logs.get(chunk) ?? ''}${label}\t${set}\n`);
 }
 
-/** Calls `visit` with each run of offsets in a line's numbers, both ends included, until one reaches `upTo`. */
-export function eachRun(numbers: string, visit: (first: number, last: number) => void, upTo = MARK_CHUNK_IDS): void {
-  let position = -1;
-  let inRun = false;
-  for (let at = 0; at < numbers.length && position < upTo; ) {
-    let value = 0;
-    let scale = 1;
-    let digit = VALUES[numbers.charCodeAt(at++)] as number;
-    for (; digit >= BASE; digit = VALUES[numbers.charCodeAt(at++)] as number) {
-      value += (digit - BASE) * scale;
-      scale *= BASE;
-    }
-    value += digit * scale;
-    if (value > 0) visit(position + (inRun ? 1 : value), position + value);
-    position += value;
-    inRun = value === 0;
-  }
-}
-
-/** Decodes a chunk's log once. The result gives the latest label of any id in that chunk. */
-export function readMarks(log: string): (id: number) => string | undefined {
-  if (!log) return () => undefined;
-  // Lines share a few labels, which two bytes are plenty to number.
-  const labels: (string | undefined)[] = [undefined];
-  const numberOf = memo((label) => labels.push(label) - 1, Infinity);
-  const labelOf = new Uint16Array(MARK_CHUNK_IDS);
-  let number = 0;
-  function fill(first: number, last: number): void {
-    // Most runs are short, and for those a loop is several times as quick as `fill`.
-    for (let offset = first; offset <= last; offset++) labelOf[offset] = number;
-  }
-  for (const line of log.split('\n')) {
+function linesOf(log: string): { label: string; set: string }[] {
+  const lines = log.split('\n').slice(0, -1);
+  return lines.map((line) => {
     const labelEnd = line.lastIndexOf('\t');
-    number = numberOf(line.slice(0, labelEnd));
-    eachRun(line.slice(labelEnd + 1), fill);
+    return { label: line.slice(0, labelEnd), set: line.slice(labelEnd + 1) };
+  });
+}
+
+/** Decodes a chunk's log once, for any id in that chunk. Equal marks are one object. */
+export function decodeMarks(log: string): MarkOf {
+  if (!log) return () => NO_MARK;
+  // Each label has two marks side by side, so the lowest bit of a position says whether the push has left.
+  const marks = [NO_MARK, markFrom([MAYBE])];
+  const positionOf = memo((label) => marks.push(markFrom([label]), markFrom([MAYBE, label])) - 2, Infinity);
+  const positions = new Uint16Array(CHUNK_IDS);
+  let keptBits = 0;
+  let newBits = 0;
+  function fill(first: number, last: number): void {
+    for (let at = first; at <= last; at++) positions[at] = ((positions[at] as number) & keptBits) | newBits;
   }
-  return (id) => labels[labelOf[id % MARK_CHUNK_IDS] as number];
+  for (const { label, set } of linesOf(log)) {
+    keptBits = label === MAYBE ? ~0 : 1;
+    newBits = label === MAYBE ? 1 : positionOf(label) | Number(hasLeft(label));
+    eachRun(set, fill);
+  }
+  return (id) => marks[positions[id % CHUNK_IDS] as number] as Mark;
 }
 
-function holds(numbers: string, offset: number): boolean {
-  let isHeld = false;
-  const note = (first: number, last: number): void => {
-    isHeld = first <= offset && offset <= last;
-  };
-  eachRun(numbers, note, offset);
-  return isHeld;
-}
-
-/** The latest label of `id` in its chunk's log. */
-export function readMark(log: string, id: number): string | undefined {
-  const line = log.split('\n').findLast((text) => holds(text.slice(text.lastIndexOf('\t') + 1), id % MARK_CHUNK_IDS));
-  return line?.slice(0, line.lastIndexOf('\t'));
+/** The mark of one id in its chunk's log, which costs far less than decoding them all. */
+export function decodeMark(log: string, id: number): Mark {
+  return markFrom(linesOf(log).flatMap(({ label, set }) => (hasId(set, id) ? label : [])));
 }
 
 /** A sent push's label names the revision of the broadcast that it carried, unless that is the first. */

@@ -84,6 +84,7 @@ export const traceSchema = z.object({
       outcome: z.enum([...ENDINGS, 'deferred', 'pending', 'unmatched', 'unknown']),
       reason: z.string().optional().describe("The provider's or Salvo's reason; for `unmatched`, the filter's field."),
       advice: z.string().optional().describe('What to check, if the set-up may be why the token was rejected.'),
+      mayHaveArrived: z.boolean().optional().describe('It left without a stored answer, and was not sent again.'),
       until: instant.optional(),
       opened: z.boolean().optional(),
       broadcast: z.string().optional().describe('Another broadcast of the same story that was sent to this device.'),

@@ -5,10 +5,11 @@ import type { Place } from '../../domain/audiences/selection.ts';
 import { type AppRules, compileDecider, type Decide, type Sendable } from '../../domain/broadcasts/decision.ts';
 import type { Profile } from '../../domain/packed/rows.ts';
 import type { Database } from '../database.ts';
+import { readMarks } from '../deliveries/marks.ts';
 import { candidatesOf, type Scan } from '../subscribers/candidates.ts';
 import { type IdReader, idReader } from '../subscribers/id-ranges.ts';
-import { factReader } from './facts.ts';
-import { isOnUserList, readUserList } from './user-lists.ts';
+import { factReader, listReaderFor } from './facts.ts';
+import { readUserList } from './user-lists.ts';
 
 export interface Plan {
   scan: Scan;
@@ -33,7 +34,8 @@ export function planOf(db: Database, app: AppRules, source: Sendable, place: Pla
     return list;
   }
 
-  const [decideAt, readFacts] = [compileDecider(source, place, app), factReader(db, source, place, readList)];
+  const decideAt = compileDecider(source, place, app);
+  const readFacts = factReader(db, source, place, readList, (id, ids) => readMarks(db, app, place, id, ids));
   const idsUpTo = idReader(db.redis, place);
   return {
     scan: candidatesOf(db, place, source.audience, readList, idsUpTo),
@@ -57,8 +59,13 @@ export async function* scanWhole({ scan, idsUpTo }: Plan): AsyncGenerator<Profil
 }
 
 /** The facts about one subscriber. No whole list is read. */
-export function readFactsOf(db: Database, source: Sendable, place: Place, { id, userId }: Profile): Promise<Facts> {
-  const askList = async (list: string): Promise<Set<string>> =>
-    new Set((await isOnUserList(db, place.app, list, userId)) ? [userId] : []);
-  return factReader(db, source, place, askList)([id]);
+export function readFactsOf(
+  db: Database,
+  app: AppRules,
+  source: Sendable,
+  place: Place,
+  profile: Profile,
+): Promise<Facts> {
+  const readList = listReaderFor(db, place.app, [profile]);
+  return factReader(db, source, place, readList, (id, ids) => readMarks(db, app, place, id, ids))([profile.id]);
 }

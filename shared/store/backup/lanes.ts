@@ -48,7 +48,10 @@ export async function readLane(redis: Connection, lane: Lane): Promise<LaneEntry
     const [id, job] = [jobs[at] as string, JSON.parse(jobs[at + 1] as string)];
     const wait = waits.get(id);
     // A worker holds it, and any of its pushes may have left.
-    if (!wait) addTo(ledger, 'repeated', job.size);
+    if (!wait) {
+      addTo(ledger, 'repeated', job.size);
+      job.faults ||= 1;
+    }
     addTo(ledger, job.account, -job.size);
     const queue = scanLeases.includes(id) ? 'scan' : 'send';
     puts.set(id, { queue, dueAt: 0, ...wait, job, buried: buriedIds.has(id) });

@@ -133,9 +133,11 @@ async function reconcile(db: Database, { records, busyLanes, split }: Survey): P
 }
 
 /** To every hash tag, a restore is a failover that lost all since the backup began. So ids jump, and rows are mended. */
-async function noteDoubt(db: Database, { header, doubtMs }: Survey, now: number): Promise<void> {
+async function noteDoubt(db: Database, { header, doubtMs }: Survey, now: number, wasStopped = false): Promise<void> {
   const lostMs = Math.max(LEAST_LOST_MS, Math.ceil(now - header.takenAt));
-  await Promise.all(hashTags(db).map((tag) => db.redis.hset(keys.master(tag), 'doubtMs', doubtMs + lostMs)));
+  // A Salvo that was stopped has sent nothing since, so its marks have no gap.
+  const fields = { doubtMs: doubtMs + lostMs, listedMs: wasStopped ? doubtMs + lostMs : 0, seenAt: header.takenAt };
+  await Promise.all(hashTags(db).map((tag) => db.redis.hset(keys.master(tag), fields)));
 }
 
 async function inBatches<Item, Result>(items: Item[], work: (item: Item) => Promise<Result>): Promise<Result[]> {
@@ -180,7 +182,7 @@ export async function restoreBackup(
     const subscribers = await load(db, survey);
     await convertRestored(db, lock, Number(header.format.version));
     const restoredAt = clock.now();
-    await noteDoubt(db, survey, restoredAt);
+    await noteDoubt(db, survey, restoredAt, wasStopped);
     const [unfinished, waitingPushes] = [await reconcile(db, survey), [...survey.waitingPushes.values()]];
     const work = { unfinished, waitingPushes, skippedSchedules: [], liveEvents: [] };
     const left = wasStopped ? work : await hold(db, survey, work, restoredAt);

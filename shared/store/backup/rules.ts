@@ -5,8 +5,10 @@ import { type Place, seedAfterSplit } from '../../domain/audiences/selection.ts'
 import { SalvoError } from '../../domain/common/errors.ts';
 import type { Platform } from '../../domain/common/fields.ts';
 import { groupBy } from '../../domain/common/values.ts';
-import { MARK_CHUNK_IDS, readMarks, writeMarks } from '../../domain/packed/marks.ts';
-import { narrowLines } from '../caps/usage.ts';
+import { CHUNK_IDS } from '../../domain/packed/id-sets.ts';
+import { decodeMarks, MAYBE, writeMarks } from '../../domain/packed/marks.ts';
+import { narrowLines } from '../deliveries/usage.ts';
+import type { Location } from '../subscribers/indexes.ts';
 import { isLive, shardOfField } from '../subscribers/token-index.ts';
 import { packItems, unpackItems } from '../tubes/jobs.ts';
 import type { KeyEntry } from './key-entries.ts';
@@ -50,10 +52,10 @@ const bytesOf = (items: Items): Buffer => Buffer.from(items.join(), 'base64');
 /** Rewrites a chunk's string for each shard, from the ids that go there. */
 function byId(rewrite: (bytes: Buffer) => (ids: number[]) => Buffer): NonNullable<Rule['split']> {
   return (items, name, split) => {
-    const first = name.number * MARK_CHUNK_IDS;
-    const whole = split.runsOf(name).find(({ afterId, lastId }) => afterId < first && first + MARK_CHUNK_IDS <= lastId);
+    const first = name.number * CHUNK_IDS;
+    const whole = split.runsOf(name).find(({ afterId, lastId }) => afterId < first && first + CHUNK_IDS <= lastId);
     if (whole) return new Map([[whole.shard, items]]);
-    const ids = Array.from({ length: MARK_CHUNK_IDS }, (_unused, offset) => first + offset);
+    const ids = Array.from({ length: CHUNK_IDS }, (_unused, offset) => first + offset);
     const bytesFor = rewrite(bytesOf(items));
     const parts = [...split.byShard(name, ids, Number)].map(([shard, here]) => [shard, bytesFor(here)] as const);
     return new Map(parts.map(([shard, bytes]) => [shard, bytes.length > 0 ? [[bytes.toString('base64')]] : []]));
@@ -61,10 +63,13 @@ function byId(rewrite: (bytes: Buffer) => (ids: number[]) => Buffer): NonNullabl
 }
 
 const splitMarks = byId((log) => {
-  const markOf = readMarks(log.toString());
+  const markOf = decodeMarks(log.toString());
   return (ids) => {
     const logs = new Map<number, string>();
-    for (const [label, marked] of groupBy(ids, markOf)) if (label) writeMarks(logs, label, marked);
+    for (const [{ label, mayHaveArrived }, marked] of groupBy(ids, markOf)) {
+      if (mayHaveArrived) writeMarks(logs, MAYBE, marked);
+      if (label) writeMarks(logs, label, marked);
+    }
     return Buffer.from([...logs.values()].join(''));
   };
 });
@@ -72,7 +77,7 @@ const splitMarks = byId((log) => {
 const splitBitmap = byId((bitmap) => (ids) => {
   const part = Buffer.alloc(bitmap.length);
   for (const id of ids) {
-    const [at, bit] = [(id % MARK_CHUNK_IDS) >> 3, 128 >> (id % 8)];
+    const [at, bit] = [(id % CHUNK_IDS) >> 3, 128 >> (id % 8)];
     if (at < part.length) part.writeUInt8(part.readUInt8(at) | (bitmap.readUInt8(at) & bit), at);
   }
   return part.some(Boolean) ? part : Buffer.alloc(0);
@@ -139,6 +144,14 @@ function splitReached(items: Items, name: Name, split: Split): Map<number, Items
   return parts;
 }
 
+function splitFormerRows(items: Items, name: Name, split: Split): Map<number, Items> {
+  const moved = items.map(([id = '', list = '']) => {
+    const rows = (JSON.parse(list) as Location[]).map((row) => ({ ...row, shard: split.shardOf(row) }));
+    return [id, JSON.stringify(rows)];
+  });
+  return split.byShard(name, moved, ([id]) => Number(id));
+}
+
 function onEveryShard(items: Items, { shard }: Name, split: Split): Map<number, Items> {
   return new Map(split.shardsOf(shard).map((one) => [one, items]));
 }
@@ -149,6 +162,8 @@ const RULES: Rule[] = [
     pattern: control('(format|migration|migration-lock|nodes|heartbeats|receipts|webhooks|recent-pushes.*)'),
     keeps: NOTHING,
   },
+  // But for the gaps in a shard's marks.
+  { pattern: onShard('master'), keeps: ([field]) => field === 'gaps', split: onEveryShard },
   { pattern: /^salvo:\{\w+\}:(master|absent)$/, keeps: NOTHING },
   // A restore must not undo a sign-out from the panel.
   { pattern: control('session:.*'), keeps: NOTHING },
@@ -176,6 +191,7 @@ const RULES: Rule[] = [
   { pattern: inApp(`a:${NUMBER}`), split: (items, { number }, { to }) => new Map([[number % to, items]]) },
   { pattern: inLane(`marks:${NUMBER}`), split: splitMarks },
   { pattern: inPlace(`openers:[^:]+:${NUMBER}`), split: splitBitmap },
+  { pattern: inPlace(`former-rows:${NUMBER}`), split: splitFormerRows },
   { pattern: inPlace(`cap-log:${NUMBER}`), split: splitCapLog },
   { pattern: inPlace(`cap-holds:${NUMBER}`), split: splitCapHolds },
   { pattern: RECORD, split: splitRecord },

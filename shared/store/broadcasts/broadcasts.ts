@@ -18,6 +18,7 @@ import { type Ledger, sumLedgers } from '../../domain/packed/ledger.ts';
 import { StepWithLists } from '../audiences/new-lists.ts';
 import { keepStoryLists, releaseStoryLists, userListsOf } from '../audiences/user-lists.ts';
 import type { Database } from '../database.ts';
+import { stageHalt } from '../deliveries/halts.ts';
 import { keys, type Lane } from '../keys.ts';
 import { CHANGED } from '../nodes/doorbell.ts';
 import { stageWake } from '../nodes/timers.ts';
@@ -157,6 +158,7 @@ export function stageStory(
     step.expect('HGET', keys.broadcast(member.app, member.id), 'state', stamp);
     if (stamp === stampOf(member)) continue;
     stageBroadcast(step, before[position], member);
+    stageHalt(step, before[position], member, db.clock.now());
     if (member.id !== coordinating)
       stageWake(step, { kind: 'broadcast', app: member.app, id: member.id }, db.clock.now());
   }

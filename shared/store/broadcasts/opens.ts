@@ -1,7 +1,7 @@
 // A broadcast's opens lie on the shards of those who opened it, so no one slot takes them all.
 import type { Broadcast } from '../../domain/broadcasts/broadcast.ts';
+import { CHUNK_IDS, chunkOf } from '../../domain/packed/id-sets.ts';
 import { addTo, type Ledger } from '../../domain/packed/ledger.ts';
-import { MARK_CHUNK_IDS, markChunk } from '../../domain/packed/marks.ts';
 import { dayOfBroadcast } from '../../domain/stats/day.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
@@ -31,7 +31,7 @@ interface Call {
 const open = script<Call, number>('open', 'new-work');
 
 function openersKey(id: string, location: Location): string {
-  return keys.openers(location, id, markChunk(location.id));
+  return keys.openers(location, id, chunkOf(location.id));
 }
 
 /** Counts each open, if it is the first of this broadcast by its subscriber. */
@@ -46,7 +46,7 @@ export async function recordOpens(db: Database, broadcast: Broadcast, opens: Ope
         [keys.opens(app, shard, id), keys.activity(app, shard, day), keys.outbox(shard), ...bitmaps],
         {
           opens: here.map(({ location, fields, event }) => ({
-            bit: location.id % MARK_CHUNK_IDS,
+            bit: location.id % CHUNK_IDS,
             fields,
             dayField: opensField(id, location.platform),
             event: JSON.stringify(event),
@@ -74,12 +74,12 @@ export async function announceOpen(db: Database, device: Stored, about: object):
 }
 
 export async function hasOpened(db: Database, id: string, location: Location): Promise<boolean> {
-  return (await db.redis.getbit(openersKey(id, location), location.id % MARK_CHUNK_IDS)) === 1;
+  return (await db.redis.getbit(openersKey(id, location), location.id % CHUNK_IDS)) === 1;
 }
 
 /** Whether a subscriber is in their chunk's bitmap of openers. */
 export function isOpener(openers: Buffer | null | undefined, id: number): boolean {
-  const bit = id % MARK_CHUNK_IDS;
+  const bit = id % CHUNK_IDS;
   return ((openers?.[bit >> 3] ?? 0) & (128 >> (bit & 7))) !== 0;
 }
 

@@ -1,6 +1,6 @@
 -- Stamps a hash tag's record of its master, and notes how that master's replicas are doing.
 -- KEYS: the record. Any further key is not touched.
--- Call: { syncsEveryWrite }. Reply: a Stamp, as JSON.
+-- Call: { syncsEveryWrite, shiftMs }. Reply: a Stamp, as JSON.
 --- include master
 
 -- Longer than a failover takes: until then, a replica that is cut off may yet be promoted.
@@ -8,6 +8,7 @@ local PATIENCE_MS = 60000
 -- A replica acknowledges once a second.
 local LATE_MS = 5000
 local MISSED_FOR_MS = 86400000
+local MAX_GAPS = 100
 
 local key, call = KEYS[1], cjson.decode(ARGV[1])
 local doubtMs, replication, now = checkMaster(key)
@@ -58,6 +59,19 @@ if isLossless and not record.lossless then redis.call('HSET', key, 'lossless', 1
 if record.lossless and not isLossless then
   redis.call('HDEL', key, 'lossless')
   redis.call('HSET', key, 'at', now)
+end
+
+-- New time in doubt is listed as a gap since the stamp that survived, by the clock that broadcasts go by.
+if call.shiftMs then
+  local seenAt = math.floor(now + call.shiftMs)
+  local hasGap = doubtMs > (tonumber(record.listedMs) or 0)
+  if hasGap then
+    local gaps = cjson.decode(record.gaps or '[]')
+    table.insert(gaps, { from = tonumber(record.seenAt) or seenAt, to = seenAt })
+    if #gaps > MAX_GAPS then table.remove(gaps, 1) end
+    redis.call('HSET', key, 'gaps', cjson.encode(gaps), 'listedMs', doubtMs)
+  end
+  if hasGap or not (isLossless and record.lossless) then redis.call('HSET', key, 'seenAt', seenAt) end
 end
 
 return cjson.encode({

@@ -23,14 +23,16 @@ export class Masters {
   /** How many of this process's changes were not confirmed. */
   unconfirmed = 0;
   private readonly redis: Connection;
+  private readonly shiftMs: (() => number) | undefined;
   private readonly watched: Map<HashTag, Watched>;
   private readonly waits = new Map<Redis, ReplicaWait>();
   private changes = 0;
   private syncsEveryWrite = false;
   private timer: NodeJS.Timeout | undefined;
 
-  constructor(redis: Connection, tags: HashTag[]) {
+  constructor(redis: Connection, tags: HashTag[], shiftMs?: () => number) {
     this.redis = redis;
+    this.shiftMs = shiftMs;
     const slotOf = (tag: HashTag): number => new Command('get', [keys.master(tag)]).getSlot() as number;
     this.watched = new Map(tags.map((tag) => [tag, { tag, slot: slotOf(tag), changedAt: 0 }]));
   }
@@ -89,7 +91,8 @@ export class Masters {
   /** False if Redis did not answer. */
   private async look(one: Watched): Promise<boolean> {
     const route = this.routeOf(one);
-    const fresh = await stamp(this.redis, [keys.master(one.tag)], this.syncsEveryWrite).catch(() => undefined);
+    const call = { syncsEveryWrite: this.syncsEveryWrite, shiftMs: this.shiftMs?.() };
+    const fresh = await stamp(this.redis, [keys.master(one.tag)], call).catch(() => undefined);
     if (!fresh) return false;
     if (one.last && one.last.stamp.doubtMs !== fresh.doubtMs) one.changedAt = ++this.changes;
     one.last = { stamp: fresh, route };

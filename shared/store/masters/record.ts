@@ -29,10 +29,16 @@ export interface Stamp extends Replication {
   incidents?: (Pick<RedisIncident, 'id' | 'cause'> & { from: number; to: number })[];
 }
 
-const runStamp = script<{ syncsEveryWrite: boolean }, string>('stamp', 'running-work');
+interface StampCall {
+  syncsEveryWrite?: boolean;
+  /** How far a test has moved the clock. Only a stamp that knows this lists gaps. */
+  shiftMs?: number;
+}
 
-export async function stamp(redis: Connection, recordKeys: string[], syncsEveryWrite = false): Promise<Stamp> {
-  return JSON.parse(await runStamp(redis, recordKeys, { syncsEveryWrite }));
+const runStamp = script<StampCall, string>('stamp', 'running-work');
+
+export async function stamp(redis: Connection, recordKeys: string[], call: StampCall = {}): Promise<Stamp> {
+  return JSON.parse(await runStamp(redis, recordKeys, call));
 }
 
 /** Those that are still to be reported. */
@@ -61,4 +67,22 @@ export async function readEachDoubtMs(db: Pick<Database, 'redis' | 'shards'>): P
 /** The time in doubt, summed over all hash tags. It changes whenever any of them may have gone back. */
 export async function readDoubtMs(db: Pick<Database, 'redis' | 'shards'>): Promise<number> {
   return (await readEachDoubtMs(db)).reduce((sum, doubtMs) => sum + doubtMs, 0);
+}
+
+export interface Span {
+  from: number;
+  to: number;
+}
+
+/** The spans of time whose writes a hash tag may have lost, and one that the next stamp will list. */
+export async function readGaps({ redis, clock }: Pick<Database, 'redis' | 'clock'>, tag: HashTag): Promise<Span[]> {
+  const [listed, doubtMs, listedMs, seenAt] = await redis.hmget(
+    keys.master(tag),
+    'gaps',
+    'doubtMs',
+    'listedMs',
+    'seenAt',
+  );
+  const gaps: Span[] = JSON.parse(listed ?? '[]');
+  return seenAt && Number(doubtMs) > Number(listedMs) ? [...gaps, { from: Number(seenAt), to: clock.now() }] : gaps;
 }

@@ -9,8 +9,8 @@ const readTime = script<null, [string, string]>('time', 'read');
 export class RedisClock implements Clock {
   /** How far Redis is ahead of this machine. */
   skewMs = 0;
+  readonly shiftMs: () => number;
   private readonly redis: Connection;
-  private readonly shiftMs: () => number;
 
   /** `shiftMs` lets a test move the clock. */
   constructor(redis: Connection, shiftMs: () => number = () => 0) {

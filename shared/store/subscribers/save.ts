@@ -2,8 +2,8 @@
 // shard. What cannot be, goes in an order that loses nothing: the rows that stay, the rows that were merged into them,
 // and then the entries. The first step leaves a note in the outbox, so that a worker mends whatever is left undone.
 import { groupBy } from '../../domain/common/values.ts';
-import { carryUsage } from '../caps/carry.ts';
 import type { ConfirmChange } from '../database.ts';
+import { takeOver } from '../deliveries/former-rows.ts';
 import type { Transaction } from '../redis/transaction.ts';
 import { placeNumber } from './find.ts';
 import { takeIds } from './id-ranges.ts';
@@ -120,8 +120,12 @@ export async function save(copy: WorkingCopy, access: 'new-work' | 'running-work
   await Promise.all([numberNewRows(copy), noteWithdrawn(db, app, copy.withdrawn)]);
   const successors = copy.rows.filter(({ successorOf }) => successorOf);
   await Promise.all(
-    successors.flatMap(({ location, successorOf = [] }) =>
-      successorOf.map((old) => carryUsage(db, old.location, location)),
+    successors.map(({ location, successorOf = [] }) =>
+      takeOver(
+        db,
+        location,
+        successorOf.map((old) => old.location),
+      ),
     ),
   );
   const [first, merged, last] = planWrites(copy);

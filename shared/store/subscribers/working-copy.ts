@@ -19,7 +19,7 @@ export interface Row {
   isImported: boolean;
   /** The row that has taken this one in. */
   mergedInto: Row | undefined;
-  /** Rows whose use of the caps this one takes over. */
+  /** Rows whose deliveries this one takes over. */
   successorOf: Row[] | undefined;
   /** For the outbox, in the step that writes the row. */
   sequels: (() => Sequel)[] | undefined;

@@ -1,5 +1,4 @@
 import type { Ledger } from '../../domain/packed/ledger.ts';
-import { markChunk, readMark } from '../../domain/packed/marks.ts';
 import type { Database } from '../database.ts';
 import { keys, type Lane } from '../keys.ts';
 import { numberPairs, Transaction } from '../redis/transaction.ts';
@@ -25,9 +24,4 @@ export async function readLedger(db: Database, lane: Lane, plannedAt?: number): 
 /** Since when the lane's pushes have been tried without any getting through, if that is so. */
 export async function readStalledAt(db: Database, lane: Lane): Promise<number | undefined> {
   return Number(await db.redis.hget(keys.ledger(lane), 'stalledAt')) || undefined;
-}
-
-/** The ledger field under which a subscriber's push was last counted, if the marks are still kept. */
-export async function readMarkOf(db: Database, lane: Lane, id: number): Promise<string | undefined> {
-  return readMark((await db.redis.get(keys.marks(lane, markChunk(id)))) ?? '', id);
 }

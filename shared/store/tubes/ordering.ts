@@ -3,7 +3,7 @@
 
 import type { Place } from '../../domain/audiences/selection.ts';
 import { digest } from '../../domain/common/digest.ts';
-import { markChunk } from '../../domain/packed/marks.ts';
+import { chunkOf } from '../../domain/packed/id-sets.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
 import { Transaction } from '../redis/transaction.ts';
@@ -31,7 +31,7 @@ function lotsOf<Push extends OrderedPush>(place: Place, pushes: Push[]): Lot<Pus
   const lots = new Map<string, Lot<Push>>();
   for (const push of pushes) {
     const { collapseId, dueAt } = push;
-    const chunk = markChunk(push.id);
+    const chunk = chunkOf(push.id);
     const name = `${chunk} ${dueAt} ${collapseId}`;
     let lot = lots.get(name);
     if (!lot) {

@@ -5,17 +5,16 @@
 import { isMarkIn } from '../../domain/audiences/facts.ts';
 import type { Place } from '../../domain/audiences/selection.ts';
 import { isCounted, windowMs } from '../../domain/broadcasts/caps.ts';
-import type { Sendable } from '../../domain/broadcasts/decision.ts';
+import type { AppRules, Sendable } from '../../domain/broadcasts/decision.ts';
 import { idsOf, type Story } from '../../domain/broadcasts/story.ts';
 import { digest } from '../../domain/common/digest.ts';
 import type { Cap } from '../../domain/common/fields.ts';
 import { groupBy } from '../../domain/common/values.ts';
-import { markChunk, readMarks } from '../../domain/packed/marks.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
 import { script } from '../redis/script.ts';
-import { laneAt } from '../tubes/jobs.ts';
 import { LEASE_MS } from '../tubes/tubes.ts';
+import { readMarks } from './marks.ts';
 import { capPageOf, findFull, type Line, readLines, writeLine } from './usage.ts';
 
 /** A hold is one of these letters and a line. */
@@ -32,6 +31,7 @@ const write = script<object, [holds: string[], log: string][]>('allowances', 'ru
 
 /** What the caps mean for one broadcast in one place. */
 export interface CapTerms {
+  app: AppRules;
   caps: Cap[];
   place: Place;
   /** The id of its story's original. A story takes one place in the tray, and uses one allowance. */
@@ -44,14 +44,15 @@ export interface CapTerms {
 
 /** Nothing, if the broadcast has no part in the caps. One that is only rehearsed has no id, and may have no story. */
 export function capTermsOf(
-  caps: Cap[],
+  app: AppRules & { caps: Cap[] },
   source: Sendable & { id?: string },
   story: Story,
   place: Place,
 ): CapTerms | undefined {
+  const { caps } = app;
   if (!isCounted(source, caps)) return undefined;
   const others = idsOf(story).filter((id) => id !== source.id);
-  return { caps, place, story: story[0]?.id ?? '', others, applies: source.delivery.caps !== 'ignore' };
+  return { app, caps, place, story: story[0]?.id ?? '', others, applies: source.delivery.caps !== 'ignore' };
 }
 
 /** Why a push may not leave: the device has had its fill, or will have if the pushes now in flight arrive. */
@@ -62,17 +63,13 @@ const tagOf = ({ story }: CapTerms): string => digest(story).slice(0, STORY_LENG
 const byPage = (ids: number[]): Map<number, number[]> => groupBy(ids, capPageOf);
 
 /** Those of `ids` who have another push of the story. A correction reaches them whatever the caps say, and is free. */
-export async function findCorrected(db: Database, { place, others }: CapTerms, ids: number[]): Promise<Set<number>> {
-  const found = new Set<number>();
-  if (others.length === 0) return found;
-  const reads = [...new Set(ids.map(markChunk))].flatMap((chunk) =>
-    others.map(async (other) => {
-      const markOf = readMarks((await db.redis.get(keys.marks(laneAt(place, other), chunk))) ?? '');
-      for (const id of ids) if (markChunk(id) === chunk && isMarkIn(markOf(id), 'received')) found.add(id);
-    }),
-  );
-  await Promise.all(reads);
-  return found;
+export async function findCorrected(
+  db: Database,
+  { app, place, others }: CapTerms,
+  ids: number[],
+): Promise<Set<number>> {
+  const marks = await Promise.all(others.map((other) => readMarks(db, app, place, other, ids)));
+  return new Set(marks.flatMap((markOf) => ids.filter((id) => isMarkIn(markOf(id), 'received'))));
 }
 
 /** Those who would be capped at the time that `dueAt` gives each, by what has been sent so far. It reserves nothing. */

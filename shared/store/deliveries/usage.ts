@@ -3,7 +3,8 @@
 import { windowMs } from '../../domain/broadcasts/caps.ts';
 import type { Cap } from '../../domain/common/fields.ts';
 import { groupBy } from '../../domain/common/values.ts';
-import { eachRun, MARK_CHUNK_IDS, writeMarks } from '../../domain/packed/marks.ts';
+import { CHUNK_IDS, eachRun } from '../../domain/packed/id-sets.ts';
+import { writeMarks } from '../../domain/packed/marks.ts';
 
 /** It divides a chunk of marks. A larger page would spend less on each line's head, and make a small batch read more. */
 export const CAP_PAGE_IDS = 4096;
@@ -33,7 +34,7 @@ export function readLines(text: string): Line[] {
 
 /** The same lines, for only some of the page's ids. */
 export function narrowLines(text: string, page: number, keeps: (id: number) => boolean): string {
-  const chunkStart = page * CAP_PAGE_IDS - ((page * CAP_PAGE_IDS) % MARK_CHUNK_IDS);
+  const chunkStart = page * CAP_PAGE_IDS - ((page * CAP_PAGE_IDS) % CHUNK_IDS);
   const narrowed = readLines(text).map(({ at, story, numbers }) => {
     const ids: number[] = [];
     eachRun(numbers, (first, last) => {
@@ -46,7 +47,7 @@ export function narrowLines(text: string, page: number, keeps: (id: number) => b
 
 /** For each of `ids`, which are of one page, whether one more push at its time would break a cap. */
 export function findFull(lines: Line[], caps: Cap[], story: string, ids: number[], times: number[]): boolean[] {
-  const offsets = ids.map((id) => id % MARK_CHUNK_IDS);
+  const offsets = ids.map((id) => id % CHUNK_IDS);
   const [lowest, highest] = [Math.min(...offsets), Math.max(...offsets)];
   const span = highest - lowest + 1;
   const timeOf = new Float64Array(span).fill(Infinity);

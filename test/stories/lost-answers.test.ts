@@ -1,0 +1,128 @@
+// Whatever is lost, a correction to those who received a push reaches every phone that may show it.
+import { expect, test } from 'vitest';
+import { HOUR_MS, iso, MINUTE_MS } from '../../shared/domain/common/clock.ts';
+import { LEASE_MS } from '../../shared/store/tubes/tubes.ts';
+import { eventually, READERS, useRewinds } from '../rewinds/support.ts';
+import { tokenFor } from '../support/stack.ts';
+
+const TYPO = { message: { title: 'Typo' } };
+
+async function useNewsroom() {
+  const stack = await useRewinds();
+  const { simulator } = stack;
+  async function follow(id: string, verb: string, body?: object) {
+    const reply = await stack.call('POST', `broadcasts/${id}/${verb}`, body);
+    expect(reply.status, JSON.stringify(reply.body)).toBeLessThan(300);
+    return reply.body.id;
+  }
+  const titleIn = ({ body }) => body.aps?.alert.title ?? JSON.stringify(body).match(/Typo|Fixed/)[0];
+  return {
+    ...stack,
+    follow,
+    correct: (id: string) => follow(id, 'correct', { to: 'received', message: { title: 'Fixed' } }),
+    finish: (id: string) => stack.workUntil(async () => (await stack.status(id)).finishedAt),
+    /** The tokens whose last push has this title. */
+    showing: (title: string) =>
+      [...new Map(simulator.arrivals().map((arrival) => [arrival.token, titleIn(arrival)]))]
+        .filter(([, last]) => last === title)
+        .map(([token]) => token),
+    trace: async (id: string, token: string) =>
+      (await stack.call('GET', `broadcasts/${id}/trace?token=${token}`)).body.devices[0],
+    /** Gives the function that puts both shards back to now. */
+    async markShards() {
+      const rewinds = [await stack.mark(0), await stack.mark(1)];
+      return () => Promise.all(rewinds.map((rewind) => rewind()));
+    },
+  };
+}
+
+test('a push whose reply is lost counts as received for a correction, and as missed for a resend', async () => {
+  const stack = await useNewsroom();
+  stack.simulator.setFaults({ apns: { dropEvery: 8, latencyMs: 30 } });
+  const id = await stack.fire({ ...TYPO, ttlSeconds: 0 });
+  await stack.finish(id);
+  stack.simulator.setFaults({});
+  const traces = await Promise.all(stack.showing('Typo').map((token) => stack.trace(id, token)));
+  const unanswered = traces.filter(({ outcome }) => outcome !== 'sent');
+  expect(unanswered.length).toBeGreaterThan(0);
+  for (const trace of unanswered) expect(trace).toMatchObject({ outcome: 'failed', mayHaveArrived: true });
+
+  const showingTypo = stack.showing('Typo');
+  const { counts } = await stack.status(id);
+  const missed = await stack.call('POST', `broadcasts/${id}/audience`, { kind: 'resend' });
+  expect(missed.body.count).toBe(READERS - counts.sent);
+  await stack.finish(await stack.correct(id));
+  expect(stack.showing('Fixed')).toEqual(expect.arrayContaining(showingTypo));
+});
+
+test("a dead worker's pushes are corrected, although none was counted as sent", async () => {
+  const stack = await useNewsroom();
+  stack.simulator.setFaults({ apns: { latencyMs: 500 } });
+  const kill = await stack.addDoomedWorker();
+  const id = await stack.fire(TYPO);
+  await eventually(stack.arrived).toBeTruthy();
+  kill();
+  stack.simulator.setFaults({});
+  await stack.follow(id, 'cancel');
+  stack.moveClock(LEASE_MS);
+  await stack.finish(id);
+  expect((await stack.status(id)).counts).toMatchObject({ sent: 0, cancelled: READERS });
+  expect(await stack.trace(id, stack.showing('Typo')[0])).toMatchObject({ outcome: 'cancelled', mayHaveArrived: true });
+  await stack.finish(await stack.correct(id));
+  expect(stack.showing('Typo')).toEqual([]);
+});
+
+test.each(['ends in the gap', 'is cancelled after it'])(
+  'the marks that a failover loses leave no old text, and wake no sleeper, if the broadcast %s',
+  async (course) => {
+    const stack = await useNewsroom();
+    const wallTime = (hours: number) => iso(stack.store.clock.now() + hours * HOUR_MS).slice(11, 16);
+    const sleeper = { token: tokenFor('ios', 'sleeper'), quietHours: { from: wallTime(-1), to: wallTime(2) } };
+    const outsider = { token: tokenFor('ios', 'outsider'), topics: ['other'] };
+    await stack.register([sleeper, outsider].map((reader) => ({ platform: 'ios', ...reader })));
+    const rewind = await stack.markShards();
+    const ends = course === 'ends in the gap';
+    const audience = { excludeTopics: ['other'] };
+    const id = await stack.fire({ ...TYPO, audience, quietHours: ends ? 'skip' : 'defer' });
+    await (ends ? stack.finish(id) : stack.workUntil(() => stack.arrived() === READERS));
+    await rewind();
+    if (!ends) await stack.follow(id, 'cancel');
+    await stack.finish(id);
+
+    expect(await stack.trace(id, stack.tokens[0])).toMatchObject({ mayHaveArrived: true });
+    for (const { token } of [sleeper, outsider]) expect((await stack.trace(id, token)).mayHaveArrived).toBeUndefined();
+    const correction = await stack.correct(id);
+    await stack.finish(correction);
+    expect((await stack.status(correction)).counts.matched).toBe(READERS);
+    expect(stack.showing('Fixed')).toHaveLength(READERS);
+  },
+);
+
+test('a failover puts nothing in doubt of a broadcast that was paused throughout', async () => {
+  const stack = await useNewsroom();
+  const id = await stack.fire({ ...TYPO, ratePerSecond: 5 });
+  await stack.workUntil(stack.arrived);
+  await stack.follow(id, 'pause');
+  stack.moveClock(MINUTE_MS);
+  const seenAt = async (shard: number) => Number(await stack.store.redis.hget(`salvo:{${shard}}:master`, 'seenAt'));
+  const pausedLongAgo = stack.store.clock.now();
+  await eventually(async () => Math.min(await seenAt(0), await seenAt(1))).toBeGreaterThan(pausedLongAgo);
+  await (await stack.markShards())();
+  const had = stack.showing('Typo');
+  await stack.finish(await stack.correct(id));
+  expect(stack.showing('Fixed').sort()).toEqual(had.sort());
+});
+
+test('a correction follows a device through changes of platform and a merge', async () => {
+  const stack = await useNewsroom();
+  const [first, second, third] = ['first', 'second', 'third'].map((name) => tokenFor('android', name));
+  await stack.register([{ platform: 'android', token: first, topics: ['moves'] }]);
+  const id = await stack.fire({ ...TYPO, audience: { topics: ['moves'] } });
+  await stack.finish(id);
+  await stack.register([{ platform: 'ios', token: second, previousToken: first }]);
+  await stack.register([{ platform: 'android', token: third }]);
+  await stack.register([{ platform: 'android', token: third, previousToken: second }]);
+  expect(await stack.trace(id, third)).toMatchObject({ outcome: 'sent' });
+  await stack.finish(await stack.correct(id));
+  expect(stack.showing('Fixed')).toEqual([third]);
+});
