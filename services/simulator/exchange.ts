@@ -1,4 +1,4 @@
-// What the transport and the verdicts say to each other.
+// What the transport and the providers' rules say to each other.
 import type { IncomingHttpHeaders } from 'node:http2';
 
 export const PROVIDERS = ['apns', 'fcm', 'web', 'huawei'] as const;
@@ -6,7 +6,7 @@ export type ProviderName = (typeof PROVIDERS)[number];
 /** What a request is addressed to, apart from the simulator's own routes. */
 export type Service = ProviderName | 'oauth';
 
-/** What a verdict may know and note about a connection. */
+/** What a provider's rules may know and note about a connection. */
 export interface Peer {
   readonly certificate: 'none' | 'trusted' | 'untrusted';
   authenticated: boolean;

@@ -3,13 +3,13 @@ import type { SimulatorCredentials } from './credentials.ts';
 import type { ProviderName, Reply, Request, Service } from './exchange.ts';
 import type { ForcedReply, ServiceFaults } from './faults.ts';
 import type { PushRecord } from './record/record.ts';
-import { apnsVerdict } from './verdicts/apns.ts';
-import type { ApnsChannels } from './verdicts/apns-channels.ts';
-import { fcmVerdict } from './verdicts/fcm.ts';
-import { huaweiVerdict } from './verdicts/huawei.ts';
-import { type OAuth, oauthError } from './verdicts/oauth.ts';
-import type { Fate, Verdict } from './verdicts/verdict.ts';
-import { webVerdict } from './verdicts/web.ts';
+import { apnsRules } from './rules/apns.ts';
+import type { ApnsChannels } from './rules/apns-channels.ts';
+import { fcmRules } from './rules/fcm.ts';
+import { huaweiRules } from './rules/huawei.ts';
+import { type OAuth, oauthError } from './rules/oauth.ts';
+import type { Fate, ProviderRules } from './rules/provider-rules.ts';
+import { webRules } from './rules/web.ts';
 
 const FATES: Record<string, Fate> = {
   dead0000: 'dead',
@@ -40,11 +40,11 @@ export function createJudge(
   credentials: SimulatorCredentials,
   { oauth, channels, acceptAll, now }: { oauth: OAuth; channels: ApnsChannels; acceptAll: boolean; now: () => number },
 ): Judge {
-  const verdicts: Record<ProviderName, Verdict> = {
-    apns: apnsVerdict(credentials, channels, now),
-    fcm: fcmVerdict(credentials, oauth),
-    web: webVerdict(credentials, now),
-    huawei: huaweiVerdict(credentials, oauth),
+  const rulesOf: Record<ProviderName, ProviderRules> = {
+    apns: apnsRules(credentials, channels, now),
+    fcm: fcmRules(credentials, oauth),
+    web: webRules(credentials, now),
+    huawei: huaweiRules(credentials, oauth),
   };
 
   return (service, request, faults, record) => {
@@ -53,8 +53,8 @@ export function createJudge(
       if (!forced) return oauth.exchange(request, acceptAll);
       return render(forced, ({ status, reason, message }) => oauthError(reason ?? 'server_error', message, status));
     }
-    const verdict = verdicts[service];
-    const push = acceptAll ? verdict.skim(request) : verdict.check(request);
+    const rules = rulesOf[service];
+    const push = acceptAll ? rules.skim(request) : rules.check(request);
     if ('status' in push) {
       record.reject(service, [], push);
       return push;
@@ -64,20 +64,20 @@ export function createJudge(
     const illegal: string[] = [];
     for (const token of error ? [] : push.tokens) {
       const fate = push.foreign ? 'bad' : fateOf(token);
-      if (!fate || !verdict.fates[fate]) good.push(token);
+      if (!fate || !rules.fates[fate]) good.push(token);
       else if (fate !== 'throttled' && fate !== 'unavailable') {
-        if (illegal.push(token) === push.tokens.length) error = verdict.fates[fate];
-      } else if (record.failedOnce.add(token)) error = verdict.fates[fate];
+        if (illegal.push(token) === push.tokens.length) error = rules.fates[fate];
+      } else if (record.failedOnce.add(token)) error = rules.fates[fate];
       else good.push(token);
     }
     if (error) {
-      const reply = render(error, (forced) => verdict.error(forced, request));
+      const reply = render(error, (forced) => rules.error(forced, request));
       record.reject(service, push.tokens, reply);
       return reply;
     }
     if (push.perform) return push.perform();
     if (!push.validateOnly) for (const token of good) record.accept(service, token, request, push.body);
-    const reply = verdict.success(request, push, illegal);
+    const reply = rules.success(request, push, illegal);
     if (illegal.length > 0) record.reject(service, illegal, reply);
     return reply;
   };

@@ -6,9 +6,9 @@ import { json } from './exchange.ts';
 import { type Faults, planFaults } from './faults.ts';
 import { createJudge } from './judge.ts';
 import { PushRecord, type RecordOptions } from './record/record.ts';
+import { ApnsChannels } from './rules/apns-channels.ts';
+import { OAuth } from './rules/oauth.ts';
 import { startTransport } from './transport/server.ts';
-import { ApnsChannels } from './verdicts/apns-channels.ts';
-import { OAuth } from './verdicts/oauth.ts';
 import { webSubscription } from './web-subscription.ts';
 
 export { type Faults, faultsSchema } from './faults.ts';

@@ -4,7 +4,7 @@ import { errorText } from '../domain/common/errors.ts';
 import { DEFAULT_VARIANT } from '../domain/messages/message.ts';
 import type { Finding, Service } from './account.ts';
 import type { Notification, Outcome } from './provider.ts';
-import type { Reply, Verdict } from './requests/reply.ts';
+import type { Reply, ReplyMeaning } from './requests/reply.ts';
 
 const SKEW_WARNING_SECONDS = 30;
 const SKEW_FAULT_SECONDS = 300;
@@ -37,13 +37,13 @@ function unclearFinding(provider: string, reason: string): Finding {
 }
 
 /** A provider looks at a token only once it has accepted the credentials, so rejecting a made-up one is a pass. */
-export function probeFinding(provider: string, verdict: Verdict, passed: string): Finding {
-  if (verdict.kind === 'sent' || verdict.kind === 'dead' || verdict.kind === 'rejected') {
+export function probeFinding(provider: string, meaning: ReplyMeaning, passed: string): Finding {
+  if (meaning.kind === 'sent' || meaning.kind === 'dead' || meaning.kind === 'rejected') {
     return { level: 'ok', text: passed };
   }
-  if (verdict.kind === 'setup' || verdict.kind === 'refused' || verdict.kind === 'refresh')
-    return { level: 'fault', text: verdict.problem };
-  return unclearFinding(provider, verdict.reason);
+  if (meaning.kind === 'setup' || meaning.kind === 'refused' || meaning.kind === 'refresh')
+    return { level: 'fault', text: meaning.problem };
+  return unclearFinding(provider, meaning.reason);
 }
 
 export function faultFindings(error: unknown): Finding[] {

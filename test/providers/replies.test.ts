@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { apnsVerdict } from '../../shared/providers/apns/replies.ts';
-import { fcmVerdict } from '../../shared/providers/fcm/replies.ts';
-import { huaweiVerdicts } from '../../shared/providers/huawei/replies.ts';
+import { apnsMeaning } from '../../shared/providers/apns/replies.ts';
+import { fcmMeaning } from '../../shared/providers/fcm/replies.ts';
+import { huaweiMeanings } from '../../shared/providers/huawei/replies.ts';
 import { retryAfterMs } from '../../shared/providers/requests/reply.ts';
 import { webOutcome } from '../../shared/providers/web/replies.ts';
 
@@ -14,9 +14,9 @@ function rows(...table) {
   return table.flatMap(([status, reasons, kind]) => reasons.split(' ').map((reason) => [status, reason, kind]));
 }
 
-function expectKind(verdict, kind) {
-  expect(verdict.kind).toBe(kind);
-  if (['rejected', 'setup', 'refused', 'refresh'].includes(kind)) expect(verdict.problem).toMatch(/\w+ \w+.*\.$/);
+function expectKind(meaning, kind) {
+  expect(meaning.kind).toBe(kind);
+  if (['rejected', 'setup', 'refused', 'refresh'].includes(kind)) expect(meaning.problem).toMatch(/\w+ \w+.*\.$/);
 }
 
 describe('APNs', () => {
@@ -39,22 +39,22 @@ describe('APNs', () => {
       [500, 'InternalServerError ', 'retry'],
       [503, 'ServiceUnavailable Shutdown', 'retry'],
     ),
-  )('%i %s is %s', (status, reason, kind) => expectKind(apnsVerdict(reply(status, { reason })), kind));
+  )('%i %s is %s', (status, reason, kind) => expectKind(apnsMeaning(reply(status, { reason })), kind));
 
   test('a dead token comes with its time', () => {
-    expect(apnsVerdict(reply(410, { reason: 'Unregistered', timestamp: 5 }))).toMatchObject({ sinceMs: 5 });
+    expect(apnsMeaning(reply(410, { reason: 'Unregistered', timestamp: 5 }))).toMatchObject({ sinceMs: 5 });
   });
 
   test("a message's own topic blames neither the token nor the app", () => {
-    expectKind(apnsVerdict(reply(400, { reason: 'DeviceTokenNotForTopic' }), false), 'failed');
-    expectKind(apnsVerdict(reply(400, { reason: 'TopicDisallowed' }), false), 'refused');
+    expectKind(apnsMeaning(reply(400, { reason: 'DeviceTokenNotForTopic' }), false), 'failed');
+    expectKind(apnsMeaning(reply(400, { reason: 'TopicDisallowed' }), false), 'refused');
   });
 });
 
 describe('FCM', () => {
-  const verdict = (status, errorCode, { message = 'No', more = [], headers = {} } = {}) => {
+  const meaning = (status, errorCode, { message = 'No', more = [], headers = {} } = {}) => {
     const details = errorCode ? [{ '@type': 'type.googleapis.com/google.firebase.fcm.v1.FcmError', errorCode }] : [];
-    return fcmVerdict(reply(status, { error: { message, details: [...more, ...details] } }, headers), 'project');
+    return fcmMeaning(reply(status, { error: { message, details: [...more, ...details] } }, headers), 'project');
   };
 
   test.each(
@@ -70,27 +70,27 @@ describe('FCM', () => {
       [500, 'INTERNAL ', 'retry'],
       [503, 'UNAVAILABLE', 'retry'],
     ),
-  )('%i %s is %s', (status, code, kind) => expectKind(verdict(status, code), kind));
+  )('%i %s is %s', (status, code, kind) => expectKind(meaning(status, code), kind));
 
   test('a 400 is a dead token only if it blames the token', () => {
-    const blaming = (field) => verdict(400, 'INVALID_ARGUMENT', { more: [{ fieldViolations: [{ field }] }] });
+    const blaming = (field) => meaning(400, 'INVALID_ARGUMENT', { more: [{ fieldViolations: [{ field }] }] });
     expectKind(blaming('message.token'), 'dead');
     expectKind(blaming('message.android.ttl'), 'refused');
-    expectKind(verdict(400, '', { message: 'The registration token is not a valid FCM registration token' }), 'dead');
+    expectKind(meaning(400, '', { message: 'The registration token is not a valid FCM registration token' }), 'dead');
   });
 
   test("one device's quota slows only that device", () => {
     const more = [{ '@type': 'google.rpc.QuotaFailure', violations: [{ subject: 'device:abc' }] }];
-    expect(verdict(429, 'QUOTA_EXCEEDED', { more })).toMatchObject({ kind: 'retry', afterMs: 60_000 });
+    expect(meaning(429, 'QUOTA_EXCEEDED', { more })).toMatchObject({ kind: 'retry', afterMs: 60_000 });
   });
 
   test('waits as long as Google asks', () => {
-    expect(fcmVerdict(reply(502, '<html>'), 'project')).toEqual({ kind: 'retry', reason: 'Http502', afterMs: 10_000 });
-    expect(verdict(429, 'QUOTA_EXCEEDED', { headers: { 'retry-after': '2' } }).afterMs).toBe(2000);
+    expect(fcmMeaning(reply(502, '<html>'), 'project')).toEqual({ kind: 'retry', reason: 'Http502', afterMs: 10_000 });
+    expect(meaning(429, 'QUOTA_EXCEEDED', { headers: { 'retry-after': '2' } }).afterMs).toBe(2000);
   });
 
   test('a problem never holds a whole token', () => {
-    expect(verdict(400, '', { message: `Bad ${'t'.repeat(160)}` }).problem).not.toContain('ttt');
+    expect(meaning(400, '', { message: `Bad ${'t'.repeat(160)}` }).problem).not.toContain('ttt');
   });
 });
 
@@ -144,7 +144,7 @@ test.each(
     [502, '', 'retry'],
     [503, '', 'retry'],
   ),
-)('Huawei: %i %s is %s', (status, code, kind) => expectKind(huaweiVerdicts(reply(status, { code }))('t'), kind));
+)('Huawei: %i %s is %s', (status, code, kind) => expectKind(huaweiMeanings(reply(status, { code }))('t'), kind));
 
 test('retry-after may be a date, and nonsense is ignored', () => {
   const wait = (value) => retryAfterMs(reply(503, '', { 'retry-after': value }));

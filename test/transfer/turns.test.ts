@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Batches } from '../../services/api/transfer/batches.ts';
-import { Tally } from '../../services/api/transfer/tally.ts';
+import { ImportTally } from '../../services/api/transfer/tally.ts';
 
 test('other requests get a turn between rows that are small but slow to judge', async () => {
   let now = performance.now();
@@ -19,6 +19,6 @@ test('other requests get a turn between rows that are small but slow to judge', 
   async function* rows() {
     yield [1, 2].map((line) => ({ line, values: {}, size: 10 }));
   }
-  await new Batches(importer, new Tally({}), async () => {}).run(rows());
+  await new Batches(importer, new ImportTally({}), async () => {}).run(rows());
   expect(order).toEqual(['row', 'request', 'row', 'request']);
 });

@@ -6,7 +6,7 @@ import { useScope } from './scope.ts';
 /** A start that is further off is only stated. */
 export const COUNTDOWN_SECONDS = 60;
 
-export interface Reading {
+export interface TimedStatus {
   status: Status;
   /** When the request left, by `performance.now()`. Counting from then allows for the time that an Undo takes to arrive. */
   askedAt: number;
@@ -21,7 +21,7 @@ function refreshMs(status: Status | undefined): number {
 
 export const statusKey = (app: string, id: string): string[] => ['status', app, id];
 
-export function useStatus(id: string): UseQueryResult<Reading> {
+export function useStatus(id: string): UseQueryResult<TimedStatus> {
   const { api } = useScope();
   return useQuery({
     queryKey: statusKey(api.name, id),

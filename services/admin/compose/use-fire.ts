@@ -6,7 +6,7 @@ import { ApiError, type Status } from '../../../shared/client/index.ts';
 import { useAction } from '../api/action.ts';
 import { queryClient } from '../api/client.ts';
 import { useScope } from '../api/scope.ts';
-import { type Reading, statusKey } from '../api/use-status.ts';
+import { statusKey, type TimedStatus } from '../api/use-status.ts';
 import { useDraftSync } from '../drafts/sync.ts';
 import { requestOf } from './draft.ts';
 import { type Drafts, forked, type Saved, useDrafts } from './drafts.ts';
@@ -84,7 +84,7 @@ export function useFire(saved: Saved): Firing {
       throw cause;
     });
     // Undo is there at once, without waiting for the report to be read.
-    queryClient.setQueryData<Reading>(statusKey(api.name, broadcast.id), { status: broadcast, askedAt });
+    queryClient.setQueryData<TimedStatus>(statusKey(api.name, broadcast.id), { status: broadcast, askedAt });
     // An editor who has gone on to something else is left there, and the draft's row tells them.
     if (isShown.current) show(broadcast, [body]);
   }

@@ -2,13 +2,13 @@ import { Undo2 } from 'lucide-react';
 import { type CSSProperties, type ReactNode, useEffect, useState } from 'react';
 import { isUnderWay } from '../../../shared/domain/reports/status.ts';
 import { useScope } from '../api/scope.ts';
-import { COUNTDOWN_SECONDS, isFarOff, type Reading } from '../api/use-status.ts';
+import { COUNTDOWN_SECONDS, isFarOff, type TimedStatus } from '../api/use-status.ts';
 import { ActionButton } from '../ui/ActionButton.tsx';
 import { Notice } from '../ui/Notice.tsx';
 import { duration, moment, secondsBetween } from '../words/format.ts';
 
 /** Counts on the server's clock. This computer's only measures the time since `askedAt`, so it may be wrong. */
-function Timer({ status, askedAt, undo }: Reading & { undo: ReactNode }): ReactNode {
+function Timer({ status, askedAt, undo }: TimedStatus & { undo: ReactNode }): ReactNode {
   const [now, setNow] = useState(() => performance.now());
   useEffect(() => {
     const timer = setInterval(() => setNow(performance.now()), 100);
@@ -32,7 +32,7 @@ function Timer({ status, askedAt, undo }: Reading & { undo: ReactNode }): ReactN
 }
 
 /** The time until the first reader is due, with Undo. */
-export function Countdown({ status, askedAt, onUndo }: Reading & { onUndo(): void }): ReactNode {
+export function Countdown({ status, askedAt, onUndo }: TimedStatus & { onUndo(): void }): ReactNode {
   const { api, may } = useScope();
   const { id, state, now, firstDueAt, localTime, undoUntil, counts } = status;
   const isFar = isFarOff(status);

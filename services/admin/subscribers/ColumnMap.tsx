@@ -44,7 +44,7 @@ const ENCODINGS = [
 ] as const;
 
 /** How to read a file that Salvo does not recognise. */
-export interface Reading {
+export interface ReadOptions {
   columns: Record<string, string>;
   /** Further `FIELD=COLUMN` entries, one to a line. */
   rules: string;
@@ -55,22 +55,22 @@ export interface Reading {
   encoding?: string;
 }
 
-export const PLAIN_READING: Reading = { columns: {}, rules: '', fromApps: '', retireApps: '' };
+export const PLAIN_READ_OPTIONS: ReadOptions = { columns: {}, rules: '', fromApps: '', retireApps: '' };
 
-export function mapOf({ columns, rules }: Reading): string[] {
+export function mapOf({ columns, rules }: ReadOptions): string[] {
   const named = Object.entries(columns).flatMap(([field, column]) => (column.trim() ? `${field}=${column}` : []));
   return [...named, ...rules.split('\n').filter((rule) => rule.trim())];
 }
 
 interface Props {
   subject: Subject;
-  reading: Reading;
-  onChange(reading: Reading): void;
+  reading: ReadOptions;
+  onChange(reading: ReadOptions): void;
 }
 
 export function ColumnMap({ subject, reading, onChange }: Props): ReactNode {
-  const change = (fields: Partial<Reading>): void => onChange({ ...reading, ...fields });
-  const [startsOpen] = useState(reading !== PLAIN_READING);
+  const change = (fields: Partial<ReadOptions>): void => onChange({ ...reading, ...fields });
+  const [startsOpen] = useState(reading !== PLAIN_READ_OPTIONS);
   return (
     <details open={startsOpen}>
       <summary>Name the columns of another kind of file</summary>

@@ -8,7 +8,7 @@ import { Choices } from '../ui/Choices.tsx';
 import { ErrorNotice } from '../ui/Notice.tsx';
 import { Page } from '../ui/Page.tsx';
 import { percent } from '../words/format.ts';
-import { ColumnMap, PLAIN_READING } from './ColumnMap.tsx';
+import { ColumnMap, PLAIN_READ_OPTIONS } from './ColumnMap.tsx';
 import { ImportResult } from './ImportResult.tsx';
 import { SUBJECT_CHOICES } from './subjects.ts';
 import { useImport } from './use-import.ts';
@@ -47,7 +47,7 @@ export function ImportPage(): ReactNode {
             label="What it holds"
             choices={SUBJECT_CHOICES}
             value={subject}
-            onChange={(chosen) => change({ subject: chosen, reading: PLAIN_READING })}
+            onChange={(chosen) => change({ subject: chosen, reading: PLAIN_READ_OPTIONS })}
           />
           <FileField file={file} onPick={pick} />
           <p className="hint">{HINTS[subject]}</p>

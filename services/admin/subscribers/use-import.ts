@@ -5,7 +5,7 @@ import type { ImportReport, SkippedRow, Subject } from '../../../shared/domain/r
 import { queryClient } from '../api/client.ts';
 import { useScope } from '../api/scope.ts';
 import { uploaderFor } from '../api/upload.ts';
-import { mapOf, PLAIN_READING, type Reading } from './ColumnMap.tsx';
+import { mapOf, PLAIN_READ_OPTIONS, type ReadOptions } from './ColumnMap.tsx';
 
 const STOPPED = 'Stopped. Rows that were already imported stay, and the same file can be imported again.';
 const CHANGED = 'The file has been changed or moved since you chose it. Choose it again.';
@@ -21,7 +21,7 @@ interface ImportState {
   file?: File;
   /** The file that `reading` was written for. */
   fileName?: string;
-  reading: Reading;
+  reading: ReadOptions;
   overwrite: boolean;
   running?: { dryRun: boolean; size: number; stop(): void };
   sentBytes: number;
@@ -38,7 +38,7 @@ interface Importing extends ImportState {
 
 type Update = (fields: Partial<ImportState>) => void;
 
-const FRESH: ImportState = { subject: 'subscribers', reading: PLAIN_READING, overwrite: false, sentBytes: 0 };
+const FRESH: ImportState = { subject: 'subscribers', reading: PLAIN_READ_OPTIONS, overwrite: false, sentBytes: 0 };
 const NO_OUTCOME = { result: undefined, error: undefined };
 
 /** A reason can start with a name from the file, which a spreadsheet must not take for a formula. */
@@ -108,7 +108,7 @@ export function useImport(): Importing {
     pick(file) {
       // A corrected file keeps its map, and another file starts without one.
       const isAnother = file && state.fileName !== undefined && file.name !== state.fileName;
-      const fresh = isAnother && { reading: PLAIN_READING, overwrite: false };
+      const fresh = isAnother && { reading: PLAIN_READ_OPTIONS, overwrite: false };
       edit({ ...fresh, file, fileName: file?.name ?? state.fileName });
     },
     change: edit,

@@ -37,7 +37,7 @@ export function guardRoutes(server: FastifyInstance, { config, keyring, checkKey
     return caller;
   }
 
-  async function admit(roles: readonly Role[], request: FastifyRequest, reply: FastifyReply): Promise<void> {
+  async function authorize(roles: readonly Role[], request: FastifyRequest, reply: FastifyReply): Promise<void> {
     reply.header('cache-control', 'no-store');
     const caller = await authenticate(request, reply);
     assertCsrfToken(request);
@@ -60,6 +60,6 @@ export function guardRoutes(server: FastifyInstance, { config, keyring, checkKey
     const roles = route.config?.roles;
     if (!roles && route.url.startsWith('/v1/')) throw new Error(`${route.url} needs config.roles: who may call it?`);
     if (!roles || roles === 'anyone') return;
-    route.onRequest = [(request, reply) => admit(roles, request, reply), ...[route.onRequest ?? []].flat()];
+    route.onRequest = [(request, reply) => authorize(roles, request, reply), ...[route.onRequest ?? []].flat()];
   });
 }

@@ -47,7 +47,11 @@ export function singleSignOnRoutes(api: Api, context: Context, keyring: Keyring)
     return Object(error).error === 'access_denied' ? 'denied' : 'failed';
   }
 
-  async function admit(request: FastifyRequest, reply: FastifyReply, secret: string): Promise<SignInFault | undefined> {
+  async function signInPerson(
+    request: FastifyRequest,
+    reply: FastifyReply,
+    secret: string,
+  ): Promise<SignInFault | undefined> {
     const oidc = settings();
     const { person, email } = await finishSignIn(oidc, secret, request.url.replace(/^[^?]*\??/, ''));
     const caller = keyring.byPerson(person);
@@ -98,7 +102,7 @@ export function singleSignOnRoutes(api: Api, context: Context, keyring: Keyring)
       setAttempt(reply, settings(), '');
       const attempt = api.parseCookie(request.headers.cookie ?? '')[ATTEMPT_COOKIE] ?? '';
       const [, secret, page = ''] = /^([\w-]+)\.(.*)$/s.exec(attempt) ?? [];
-      return toPanel(reply, page, secret ? await admit(request, reply, secret).catch(failed) : 'lapsed');
+      return toPanel(reply, page, secret ? await signInPerson(request, reply, secret).catch(failed) : 'lapsed');
     },
   });
 }

@@ -49,7 +49,7 @@ export interface Survey {
 export type Surveyed = Sendable & { story?: Story };
 
 /** The rows of one place to decide about, and how many subscribers each stands for. */
-interface Reading {
+interface WeightedRows {
   place: Place;
   weight: number;
   stretches(plan: Plan): AsyncIterable<Profile[]>;
@@ -60,7 +60,7 @@ async function* inTurns(stretches: Profile[][]): AsyncIterable<Profile[]> {
   for (const stretch of stretches) yield await nextTurn(stretch);
 }
 
-function sampleReadings(app: App, sample: PlaceSample[], platform: Platform, totals: PlatformTotals): Reading[] {
+function sampledRows(app: App, sample: PlaceSample[], platform: Platform, totals: PlatformTotals): WeightedRows[] {
   const places = sample.filter(({ place }) => place.platform === platform);
   let active = 0;
   for (const profiles of places.flatMap(({ stretches }) => stretches)) {
@@ -85,7 +85,7 @@ async function surveyPlace(
   db: Database,
   app: App,
   source: Surveyed,
-  { place, weight, stretches }: Reading,
+  { place, weight, stretches }: WeightedRows,
   otherServices: string[],
   signal?: AbortSignal,
 ): Promise<Survey> {
@@ -158,13 +158,13 @@ export async function survey(
   const approximate =
     estimate && !isSmall(totals) && (await mostMatchedBy(db, app.name, totals, source.audience)) > FEW_CANDIDATES;
   const sample = approximate && (await readSample(db, app.name, totals));
-  const readings = sample
-    ? platforms.flatMap((platform) => sampleReadings(app, sample, platform, totals))
+  const places = sample
+    ? platforms.flatMap((platform) => sampledRows(app, sample, platform, totals))
     : platforms.flatMap((platform) =>
         db.shards.map((shard) => ({ place: { app: app.name, platform, shard }, weight: 1, stretches: scanWhole })),
       );
-  const otherServices = ({ place }: Reading): string[] =>
+  const otherServices = ({ place }: WeightedRows): string[] =>
     alsoThrough.filter(({ platform }) => platform === place.platform).map(({ service }) => service);
-  const surveys = readings.map((reading) => surveyPlace(db, app, source, reading, otherServices(reading), signal));
+  const surveys = places.map((rows) => surveyPlace(db, app, source, rows, otherServices(rows), signal));
   return { surveys: await Promise.all(surveys), approximate };
 }

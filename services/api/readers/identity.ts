@@ -17,12 +17,12 @@ const CLOCK_SLACK_SECONDS = 60;
 const MAX_SECONDS = 1e11;
 
 /** `claims` are there if the signature is right, even beside a fault. */
-interface Reading {
+interface CheckedIdentity {
   claims?: JWTPayload;
   fault?: string;
 }
 
-function readingOf(error: unknown): Reading {
+function identityIn(error: unknown): CheckedIdentity {
   if (error instanceof errors.JWTExpired) return { claims: error.payload, fault: 'expired' };
   if (error instanceof errors.JWTClaimValidationFailed) {
     return { claims: error.payload, fault: `its ${error.claim} is missing or wrong` };
@@ -31,13 +31,13 @@ function readingOf(error: unknown): Reading {
   return { fault: 'not a JWT signed with HS256' };
 }
 
-async function read(store: Store, app: App, jwt: string): Promise<Reading> {
+async function checkIdentity(store: Store, app: App, jwt: string): Promise<CheckedIdentity> {
   if (!app.identitySecret) return { fault: 'the app has no identitySecretFile' };
   const now = store.clock.now();
   const rules = { algorithms: ['HS256'], requiredClaims: ['sub', 'iat', 'exp'], currentDate: new Date(now) };
   const { claims, fault } = await jwtVerify(jwt, app.identitySecret, rules).then(
-    ({ payload }): Reading => ({ claims: payload }),
-    readingOf,
+    ({ payload }): CheckedIdentity => ({ claims: payload }),
+    identityIn,
   );
   if (!claims || fault) return { claims, fault };
   const { sub, iat, exp } = claims as Required<JWTPayload>;
@@ -59,7 +59,7 @@ export interface Identified {
 /** An `identity` that holds becomes the `userId`, unless the registration says who is signed in, or that nobody is. */
 export async function identify(store: Store, app: App, { identity, ...fields }: Registration): Promise<Identified> {
   if (!identity || fields.userId !== undefined) return { fields };
-  const { claims, fault } = await read(store, app, identity);
+  const { claims, fault } = await checkIdentity(store, app, identity);
   const named = claims && (userIdSchema.safeParse(claims.sub).data ?? String(claims.sub));
   return fault ? { fields, unprovenUserId: named, fault } : { fields: { ...fields, userId: named } };
 }

@@ -13,7 +13,7 @@ import type { GrowthLimit } from '../access/device-limits.ts';
 import { batched } from '../batched.ts';
 import { identify } from './identity.ts';
 import { withinTopicLimit } from './new-topics.ts';
-import { admit, changeDespiteMemory } from './subscribers.ts';
+import { changeDespiteMemory, checkedToken } from './subscribers.ts';
 
 const changeWithRoom = batched((store, app, changes: Change[]) => changeSubscribers(store, app, changes));
 const note = batched(async (store, app, lists: Unread[][]) => {
@@ -42,7 +42,7 @@ export async function register(store: Store, app: App, given: Registration, touc
   const { fields, unprovenUserId } = await identify(store, app, given);
   return write(store, app, {
     kind: 'register',
-    ...admit(app, fields),
+    ...checkedToken(app, fields),
     fields,
     byDevice: false,
     unprovenUserId,
@@ -51,7 +51,7 @@ export async function register(store: Store, app: App, given: Registration, touc
 }
 
 export function updateSubscriber(store: Store, app: App, fields: Update, touched: HashTag[]): Promise<Written> {
-  return write(store, app, { kind: 'update', ...admit(app, fields), fields, touched });
+  return write(store, app, { kind: 'update', ...checkedToken(app, fields), fields, touched });
 }
 
 /** What comes with a registration under the public key. */
@@ -81,7 +81,7 @@ export async function registerDevice(
   if (unread.some(({ field }) => field === 'userId')) identified.userId ??= null;
   const change = {
     kind: 'register',
-    ...admit(app, given),
+    ...checkedToken(app, given),
     byDevice: true,
     unprovenUserId,
     refusalOf,

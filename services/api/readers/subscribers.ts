@@ -68,13 +68,13 @@ export function present(app: App, { location, record }: Pick<Stored, 'location' 
 }
 
 /** The checks that need the app's settings, and the token as it is stored. Imports use this too. */
-export function admit(app: App, { platform, token }: TokenRef): TokenRef {
+export function checkedToken(app: App, { platform, token }: TokenRef): TokenRef {
   checkToken(app, platform, token);
   return { platform, token: canonicalToken(platform, token) };
 }
 
 export async function readPreferences({ store }: Context, app: App, ref: TokenRef): Promise<Preferences> {
-  const [device] = await findByTokens(store, app.name, [admit(app, ref)]);
+  const [device] = await findByTokens(store, app.name, [checkedToken(app, ref)]);
   if (!device) throw new SalvoError('not-found', 'token: no subscriber has it.');
   const { topics, quietHours = null, state } = device.record;
   return { topics, quietHours, optedOut: isOptedOut(state) };

@@ -9,7 +9,7 @@ import type { Context } from '../context.ts';
 import type { Api } from '../http/api.ts';
 import { whileConnected } from '../http/server.ts';
 import { BROADCAST, idParams } from '../http/shapes.ts';
-import { type Reading, StatusFeed } from './status-feed.ts';
+import { type StatusEvent, StatusFeed } from './status-feed.ts';
 
 const EVENT_STREAM = 'text/event-stream';
 
@@ -35,7 +35,7 @@ export function eventRoutes(api: Api, context: Context, keyring: Keyring): void 
       const first = await feed.read(request.app.name, request.params.id);
       const [events, connected] = [new PassThrough(), whileConnected(reply)];
 
-      function send({ status, json }: Reading): void {
+      function send({ status, json }: StatusEvent): void {
         if (!events.writable) return;
         // Each status is whole, so a slow reader can skip any but the last.
         if (status.finishedAt) events.end(`data: ${json}\n\n`);
@@ -43,9 +43,9 @@ export function eventRoutes(api: Api, context: Context, keyring: Keyring): void 
       }
 
       // A stream that ends early makes the client reconnect, and that request is told what is wrong.
-      async function sendIfAllowed(reading?: Reading): Promise<void> {
+      async function sendIfAllowed(event?: StatusEvent): Promise<void> {
         const caller = await callerOf(keyring, request).catch(() => undefined);
-        if (reading && caller && covers(caller.apps, [request.app.name])) send(reading);
+        if (event && caller && covers(caller.apps, [request.app.name])) send(event);
         else events.end();
       }
 

@@ -10,13 +10,13 @@ const BUSY_POLL_MS = 250;
 const IDLE_POLL_MS = 1000;
 
 /** A status with its JSON, which is made once for all watchers. */
-export interface Reading {
+export interface StatusEvent {
   status: Status;
   json: string;
 }
 
 /** Called with nothing when the status cannot be read. That, or a status that has `finishedAt`, is the last call. */
-export type Watcher = (reading?: Reading) => void;
+export type Watcher = (event?: StatusEvent) => void;
 
 function pollMs({ state, startsAt, now }: Status): number {
   const startsSoon = state === 'scheduled' && Date.parse(startsAt) - Date.parse(now) < 2 * IDLE_POLL_MS;
@@ -32,7 +32,7 @@ export class StatusFeed {
     this.context = context;
   }
 
-  async read(app: string, id: string): Promise<Reading> {
+  async read(app: string, id: string): Promise<StatusEvent> {
     const status = await statusOf(this.context, await requireBroadcast(this.context.store, app, id));
     return { status, json: JSON.stringify(status) };
   }
@@ -50,9 +50,9 @@ export class StatusFeed {
     for (let status: Status | undefined = first; status && !status.finishedAt; ) {
       await sleep(pollMs(status), undefined, { ref: false });
       if (this.watchers.listenerCount(name) === 0) break;
-      const reading = await this.read(app, first.id).catch(() => undefined);
-      this.watchers.emit(name, reading);
-      status = reading?.status;
+      const event = await this.read(app, first.id).catch(() => undefined);
+      this.watchers.emit(name, event);
+      status = event?.status;
     }
     this.polled.delete(name);
   }

@@ -3,8 +3,8 @@ import { SalvoError } from '../../../shared/domain/common/errors.ts';
 import { giveWay, isTurnOver } from '../../../shared/domain/common/turns.ts';
 import type { SkipReason } from '../../../shared/domain/readers/transfer.ts';
 import { explainRedisFault } from '../../../shared/store/redis/faults.ts';
-import { BrokenFile, faultyRow, type Row, type Values } from './read/row.ts';
-import type { Place, Tally } from './tally.ts';
+import { BrokenFile, type FileRow, faultyRow, type Values } from './read/row.ts';
+import type { FilePosition, ImportTally } from './tally.ts';
 
 /** One batch holds Redis, and then this process, for a few milliseconds. */
 const BATCH_ROWS = 500;
@@ -15,7 +15,7 @@ const BATCHES_IN_FLIGHT = 6;
 const BATCHES_HELD = 100;
 
 /** What becomes of one device or user: changes to the store, a reason to skip it, or both. */
-export interface Verdict<Change> {
+export interface Ruling<Change> {
   /** The result of the last one is counted. */
   changes?: Change[];
   /** The device or user that they are about. Changes with one key take effect in the file's order. */
@@ -27,10 +27,10 @@ export interface Verdict<Change> {
 /** What is particular to one kind of import. */
 export interface Importer<Change, Result> {
   /** A `SalvoError` makes the row invalid. */
-  judge(values: Values, row: Row): Iterable<Verdict<Change>>;
+  judge(values: Values, row: FileRow): Iterable<Ruling<Change>>;
   write(changes: Change[]): Promise<Result[]>;
-  /** Called in the file's order, for each verdict that has changes. */
-  count(place: Place, verdict: Verdict<Change>, result: Result): void;
+  /** Called in the file's order, for each ruling that has changes. */
+  count(place: FilePosition, ruling: Ruling<Change>, result: Result): void;
   /** Whether a later row could show that those so far should not be stored. */
   mayRefuse?(): boolean;
   /** Why no more is to be stored. The rest is still judged, and `isWhole` says that all of the file has been. */
@@ -39,7 +39,7 @@ export interface Importer<Change, Result> {
 
 interface Batch<Change> {
   /** `end` is the number of the batch's changes up to and including the entry's. */
-  entries: (Place & { verdict: Verdict<Change>; end: number })[];
+  entries: (FilePosition & { ruling: Ruling<Change>; end: number })[];
   changes: Change[];
   size: number;
   keys: Set<string>;
@@ -47,14 +47,14 @@ interface Batch<Change> {
 
 const emptyBatch = <Change>(): Batch<Change> => ({ entries: [], changes: [], size: 0, keys: new Set() });
 
-export function invalid(error: unknown): Verdict<never> {
+export function invalid(error: unknown): Ruling<never> {
   if (!(error instanceof SalvoError)) throw error;
   return { skip: 'invalid', detail: error.message };
 }
 
 export class Batches<Change, Result> {
   private readonly importer: Importer<Change, Result>;
-  private readonly tally: Tally;
+  private readonly tally: ImportTally;
   private readonly assertMayWrite: () => Promise<void>;
   private readonly inFlight: { batch: Batch<Change>; results: Promise<Result[]> }[] = [];
   private batch: Batch<Change> = emptyBatch();
@@ -64,18 +64,18 @@ export class Batches<Change, Result> {
   /** Everything up to here is stored and counted. */
   private doneLine = 0;
 
-  constructor(importer: Importer<Change, Result>, tally: Tally, assertMayWrite: () => Promise<void>) {
+  constructor(importer: Importer<Change, Result>, tally: ImportTally, assertMayWrite: () => Promise<void>) {
     this.importer = importer;
     this.tally = tally;
     this.assertMayWrite = assertMayWrite;
   }
 
-  async run(rows: AsyncIterable<Row[]>): Promise<void> {
+  async run(rows: AsyncIterable<FileRow[]>): Promise<void> {
     try {
       for await (const some of this.toTheEnd(rows)) {
         for (const row of some) {
           this.readLine = row.line;
-          for (const verdict of this.verdictsOn(row)) if (this.add(row, verdict)) await this.close(false);
+          for (const ruling of this.rulingsOn(row)) if (this.add(row, ruling)) await this.close(false);
           // A row full of faults costs far more than its size shows.
           if (isTurnOver()) await giveWay();
         }
@@ -96,7 +96,7 @@ export class Batches<Change, Result> {
   }
 
   /** A file that breaks off ends with a faulty row. */
-  private async *toTheEnd(rows: AsyncIterable<Row[]>): AsyncGenerator<Row[]> {
+  private async *toTheEnd(rows: AsyncIterable<FileRow[]>): AsyncGenerator<FileRow[]> {
     try {
       yield* rows;
     } catch (error) {
@@ -107,7 +107,7 @@ export class Batches<Change, Result> {
     }
   }
 
-  private *verdictsOn(row: Row): Generator<Verdict<Change>> {
+  private *rulingsOn(row: FileRow): Generator<Ruling<Change>> {
     try {
       if (row.values) yield* this.importer.judge(row.values, row);
       else yield { skip: 'invalid', detail: row.fault };
@@ -117,12 +117,12 @@ export class Batches<Change, Result> {
   }
 
   /** Whether the batch is now full. */
-  private add({ line, record, size }: Row, verdict: Verdict<Change>): boolean {
+  private add({ line, record, size }: FileRow, ruling: Ruling<Change>): boolean {
     const { batch } = this;
-    if (verdict.changes) batch.changes.push(...verdict.changes);
-    batch.entries.push({ line, record, verdict, end: batch.changes.length });
+    if (ruling.changes) batch.changes.push(...ruling.changes);
+    batch.entries.push({ line, record, ruling, end: batch.changes.length });
     batch.size += size;
-    if (verdict.key !== undefined) batch.keys.add(verdict.key);
+    if (ruling.key !== undefined) batch.keys.add(ruling.key);
     return batch.entries.length >= BATCH_ROWS || batch.size >= BATCH_CHARACTERS;
   }
 
@@ -157,9 +157,9 @@ export class Batches<Change, Result> {
       const { batch, results: pending } = this.inFlight.shift() as (typeof this.inFlight)[number];
       const results = await pending;
       for (const entry of batch.entries) {
-        const { verdict, end } = entry;
-        if (verdict.changes) this.importer.count(entry, verdict, results[end - 1] as Result);
-        else this.tally.skip(entry, verdict.skip ?? 'invalid', verdict.detail);
+        const { ruling, end } = entry;
+        if (ruling.changes) this.importer.count(entry, ruling, results[end - 1] as Result);
+        else this.tally.skip(entry, ruling.skip ?? 'invalid', ruling.detail);
         this.doneLine = entry.line;
       }
     }

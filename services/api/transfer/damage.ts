@@ -1,6 +1,6 @@
 // What a spreadsheet or a wrong encoding does to a value. Such a value is reported and never stored.
 import { SPREADSHEET_NUMBER } from './formats/cells.ts';
-import type { Item } from './formats/format.ts';
+import type { FileItem } from './formats/format.ts';
 import { REPLACEMENT_CHARACTER, type Values } from './read/row.ts';
 
 export const ROUNDED =
@@ -13,7 +13,7 @@ export function unreadStatus(column: string): string {
 }
 
 /** Ask only of a CSV file: JSON has not been through a spreadsheet. */
-export function isRounded({ fields: { userId }, hasExactUserId }: Item): boolean {
+export function isRounded({ fields: { userId }, hasExactUserId }: FileItem): boolean {
   return !hasExactUserId && typeof userId === 'string' && SPREADSHEET_NUMBER.test(userId);
 }
 

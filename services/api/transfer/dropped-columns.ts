@@ -1,18 +1,18 @@
 // The columns of a file that nothing reads, so that the report can name them.
-import type { Fields } from './formats/format.ts';
-import type { Tally } from './tally.ts';
+import type { FileFields } from './formats/format.ts';
+import type { ImportTally } from './tally.ts';
 
 const MAX_NAMED = 40;
 const MAX_REMEMBERED = 1000;
 
 export class DroppedColumns {
-  private readonly fields: Fields;
+  private readonly fields: FileFields;
   private readonly isRead: (name: string) => boolean;
   private readonly met = new Set<string>();
   private readonly named: string[] = [];
   private firstLine = 0;
 
-  constructor(fields: Fields, isRead: (name: string) => boolean) {
+  constructor(fields: FileFields, isRead: (name: string) => boolean) {
     this.fields = fields;
     this.isRead = isRead;
   }
@@ -28,7 +28,7 @@ export class DroppedColumns {
     }
   }
 
-  report(tally: Tally): void {
+  report(tally: ImportTally): void {
     if (this.named.length === 0) return;
     const advice = `Keep one with the map ${this.fields.prefix}NAME=COLUMN.`;
     tally.warn(this.firstLine, `These columns were left out: ${this.named.join(', ')}. ${advice}`);

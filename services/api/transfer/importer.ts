@@ -4,37 +4,40 @@ import type { ImportOptions } from '../../../shared/domain/readers/transfer.ts';
 import { Batches, type Importer } from './batches.ts';
 import { parseColumnMap } from './formats/column-map.ts';
 import type { FileKind } from './formats/format.ts';
+import { type ImportFile, openImportFile } from './import-file.ts';
 import { BrokenFile } from './read/row.ts';
 import { decodeUpload } from './read/text.ts';
-import { openSource, type Source } from './source.ts';
-import { Tally } from './tally.ts';
+import { ImportTally } from './tally.ts';
 
-export interface Upload {
+export interface ImportUpload {
   bytes: AsyncGenerator<Buffer>;
   options: ImportOptions;
   /** Asked before each batch, since a key may be revoked, or Redis fill up, while a file is read. */
   assertMayWrite(): Promise<void>;
   /** Gets the tally of an import that has begun to store rows, however it ends. */
-  onEnd(tally: Tally, isWhole: boolean): Promise<void>;
+  onEnd(tally: ImportTally, isWhole: boolean): Promise<void>;
 }
 
 export async function runImport<Item, Change, Result>(
-  { bytes, options, assertMayWrite, onEnd }: Upload,
+  { bytes, options, assertMayWrite, onEnd }: ImportUpload,
   kind: FileKind<Item>,
-  importerFor: (source: Source<Item>, tally: Tally) => Importer<Change, Result>,
-): Promise<Tally> {
+  importerFor: (file: ImportFile<Item>, tally: ImportTally) => Importer<Change, Result>,
+): Promise<ImportTally> {
   const map = parseColumnMap(options.map, kind.fields);
   const text = decodeUpload(bytes, options.encoding);
   try {
-    const source = await openSource(text, kind, map).catch((error) => {
+    const file = await openImportFile(text, kind, map).catch((error) => {
       throw error instanceof BrokenFile
         ? new SalvoError('invalid-input', `No row could be read: ${error.message}.`)
         : error;
     });
-    const { format, syntax, dropped } = source;
-    const tally = new Tally({ format: format.name, syntax, dryRun: options.dryRun ?? false }, options.listSkipped);
-    const importer = importerFor(source, tally);
-    await new Batches(importer, tally, assertMayWrite).run(source.rows).catch(async (error) => {
+    const { format, syntax, dropped } = file;
+    const tally = new ImportTally(
+      { format: format.name, syntax, dryRun: options.dryRun ?? false },
+      options.listSkipped,
+    );
+    const importer = importerFor(file, tally);
+    await new Batches(importer, tally, assertMayWrite).run(file.rows).catch(async (error) => {
       await onEnd(tally, false);
       throw error;
     });

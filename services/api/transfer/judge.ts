@@ -17,10 +17,10 @@ import {
 import type { SkipReason } from '../../../shared/domain/readers/transfer.ts';
 import type { TokenRef } from '../../../shared/store/subscribers/find.ts';
 import type { UserChange } from '../../../shared/store/subscribers/users.ts';
-import { admit } from '../readers/subscribers.ts';
+import { checkedToken } from '../readers/subscribers.ts';
 import { GARBLED, garbledPaths, isRounded, ROUNDED, unreadStatus } from './damage.ts';
 import { SPREADSHEET_NUMBER } from './formats/cells.ts';
-import type { Device } from './formats/format.ts';
+import type { FileDevice } from './formats/format.ts';
 import { isBlank, platformNamed, spelling } from './formats/spellings.ts';
 import { isValues, type Values } from './read/row.ts';
 import type { SourceApp, SourceApps } from './source-apps.ts';
@@ -106,7 +106,7 @@ function withoutUnreadable(fields: Values, garbled: boolean, rules: Rules): z.Zo
   return attempt();
 }
 
-function checked(device: Device, garbled: boolean, rules: Rules): Imported {
+function checked(device: FileDevice, garbled: boolean, rules: Rules): Imported {
   const { fields } = device;
   if (rules.strict && garbled) {
     const [field] = garbledPaths({ ...fields, attributes: device.attributes })[0] ?? [];
@@ -128,7 +128,7 @@ function unsupported(name: string): Judgement {
   return { skip: 'unsupported platform', detail };
 }
 
-function importOf(device: Device, platform: Platform, token: string, garbled: boolean, rules: Rules): DeviceChange {
+function importOf(device: FileDevice, platform: Platform, token: string, garbled: boolean, rules: Rules): DeviceChange {
   const { fields, attributes } = device;
   fields.platform = platform;
   fields.token = token;
@@ -142,7 +142,7 @@ function importOf(device: Device, platform: Platform, token: string, garbled: bo
   return {
     kind: 'import',
     platform,
-    token: admit(rules.app, valid).token,
+    token: checkedToken(rules.app, valid).token,
     fields: valid,
     active: !device.inactive,
     overwrite: rules.overwrite,
@@ -151,7 +151,7 @@ function importOf(device: Device, platform: Platform, token: string, garbled: bo
 }
 
 /** Throws a `SalvoError` for an invalid device. */
-export function judge(device: Device, garbled: boolean, rules: Rules): Judgement {
+export function judge(device: FileDevice, garbled: boolean, rules: Rules): Judgement {
   const { fields } = device;
   const name = isBlank(fields.platform) ? undefined : spelling(fields.platform);
   const platform = name === undefined ? rules.platform : (rules.platforms.get(name) ?? platformNamed(name));
@@ -173,7 +173,7 @@ function foreign({ objection, isRetired }: SourceApp, platform: Platform, token:
   return { ...judgement, change: { kind: 'unsubscribe', platform, token: canonicalToken(platform, token) } };
 }
 
-function own(device: Device, platform: Platform, token: string, garbled: boolean, rules: Rules): Judgement {
+function own(device: FileDevice, platform: Platform, token: string, garbled: boolean, rules: Rules): Judgement {
   const { fields, optedOut, unsubscribed } = device;
   const lacksKeys = platform === 'web' && isBlank(fields.keys);
   if (optedOut || unsubscribed) {

@@ -20,7 +20,7 @@ import { assertKeyHolds, FILE_RESPONSE, file, sendFile, TYPES } from './download
 import { exportFile } from './exporter.ts';
 import { BrokenFile } from './read/row.ts';
 import { importSubscribers } from './subscriber-import.ts';
-import type { Tally } from './tally.ts';
+import type { ImportTally } from './tally.ts';
 import { importUsers } from './user-import.ts';
 
 const tags = ['Subscribers'];
@@ -88,7 +88,7 @@ function importRoute(api: Api, context: Context, keyring: Keyring, subject: Subj
         await assertKeyHolds(keyring, request);
         if (!options.dryRun) await context.store.assertRoom();
       }
-      async function onEnd({ report }: Tally, isWhole: boolean): Promise<void> {
+      async function onEnd({ report }: ImportTally, isWhole: boolean): Promise<void> {
         const { created, updated, skipped, format, dryRun } = report;
         context.log.info({ app: app.name, subject, created, updated, skipped, format, dryRun, isWhole }, 'Import');
         if (dryRun) return;

@@ -3,7 +3,7 @@ import type { App } from '../../../shared/config/config.ts';
 import { SalvoError } from '../../../shared/domain/common/errors.ts';
 import type { Platform } from '../../../shared/domain/common/fields.ts';
 import type { ImportOptions } from '../../../shared/domain/readers/transfer.ts';
-import type { Device } from './formats/format.ts';
+import type { FileDevice } from './formats/format.ts';
 
 const MAX_NAMED = 20;
 const CHOOSE = 'Name each one to import with --from-app, fromApp or "Only these apps" in the panel.';
@@ -46,7 +46,7 @@ export class SourceApps {
   }
 
   /** Counts a device, and gives its app if the file names one. */
-  meet({ sourceApp, bundleId }: Device, platform: Platform): SourceApp | undefined {
+  meet({ sourceApp, bundleId }: FileDevice, platform: Platform): SourceApp | undefined {
     const given = bundleId || sourceApp;
     if (typeof given !== 'string' || !given) return undefined;
     const key = keyOf(given);

@@ -7,16 +7,16 @@ import { type ChangeResult, changeSubscribers, type Written } from '../../../sha
 import { skippingErased } from '../../../shared/store/subscribers/erased.ts';
 import { tokenSlot } from '../../../shared/store/subscribers/token-index.ts';
 import { changeUsers } from '../../../shared/store/subscribers/users.ts';
-import { type Importer, invalid, type Verdict } from './batches.ts';
-import type { Device } from './formats/format.ts';
+import { type Importer, invalid, type Ruling } from './batches.ts';
+import type { FileDevice } from './formats/format.ts';
 import { SUBSCRIBER_FILES } from './formats/subscriber-files.ts';
-import { runImport, type Upload } from './importer.ts';
+import type { ImportFile } from './import-file.ts';
+import { type ImportUpload, runImport } from './importer.ts';
 import { type DeviceChange as Change, judge, type Rules } from './judge.ts';
-import type { Row, Values } from './read/row.ts';
+import type { FileRow, Values } from './read/row.ts';
 import { SeenTokens } from './seen-tokens.ts';
-import type { Source } from './source.ts';
 import { SourceApps } from './source-apps.ts';
-import type { Place, Tally } from './tally.ts';
+import type { FilePosition, ImportTally } from './tally.ts';
 import { ERASED } from './user-import.ts';
 
 const VAPID_WARNING =
@@ -26,8 +26,8 @@ const UNREGISTERED = 'deleted, replaced or erased with its user in Salvo, so onl
 
 class SubscriberImporter implements Importer<Change, ChangeResult> {
   private readonly store: Store;
-  private readonly source: Source<Device>;
-  private readonly tally: Tally;
+  private readonly file: ImportFile<FileDevice>;
+  private readonly tally: ImportTally;
   private readonly rules: Rules;
   private readonly imported = new SeenTokens();
   private readonly unlessErased: ReturnType<typeof skippingErased>;
@@ -35,27 +35,27 @@ class SubscriberImporter implements Importer<Change, ChangeResult> {
   /** In the last batch that was written. */
   private allWereNew = false;
 
-  constructor(store: Store, app: App, source: Source<Device>, tally: Tally, options: ImportOptions) {
+  constructor(store: Store, app: App, file: ImportFile<FileDevice>, tally: ImportTally, options: ImportOptions) {
     this.store = store;
-    this.source = source;
+    this.file = file;
     this.tally = tally;
     this.unlessErased = skippingErased(store, app.name);
     const sourceApps = new SourceApps(app, options);
     this.rules = {
       app,
-      strict: source.format.strict ?? false,
-      isSheet: source.syntax === 'csv',
+      strict: file.format.strict ?? false,
+      isSheet: file.syntax === 'csv',
       overwrite: options.overwrite ?? false,
       platform: options.platform,
-      platforms: source.map.platforms,
+      platforms: file.map.platforms,
       sourceApps,
       warn: (message, kind) => tally.warn(this.line, message, kind),
     };
   }
 
-  *judge(values: Values, { line, garbled }: Row): Generator<Verdict<Change>> {
+  *judge(values: Values, { line, garbled }: FileRow): Generator<Ruling<Change>> {
     this.line = line;
-    for (const device of this.source.format.read(values)) {
+    for (const device of this.file.format.read(values)) {
       try {
         const { change, skip, detail } = judge(device, garbled, this.rules);
         yield change ? this.verdictOn(change, skip, detail, device.updatedAt) : { skip, detail };
@@ -68,22 +68,22 @@ class SubscriberImporter implements Importer<Change, ChangeResult> {
   /** Tells a token's later rows from its first. Where rows have times, the newest wins. */
   private verdictOn(
     change: Change,
-    skip?: Verdict<Change>['skip'],
+    skip?: Ruling<Change>['skip'],
     detail?: string,
     updatedAt?: number,
-  ): Verdict<Change> {
+  ): Ruling<Change> {
     const slot = tokenSlot(this.store, this.rules.app.name, change.platform, change.token);
     change.slot = slot;
-    const verdict = { changes: [change], key: change.token, skip, detail };
+    const ruling = { changes: [change], key: change.token, skip, detail };
     // A token that this app has too is this app's.
-    if (change.kind !== 'import') return skip === 'another app' && this.imported.has(slot) ? { skip, detail } : verdict;
+    if (change.kind !== 'import') return skip === 'another app' && this.imported.has(slot) ? { skip, detail } : ruling;
     const met = this.imported.meet(slot, updatedAt);
-    if (met === 'first') return verdict;
+    if (met === 'first') return ruling;
     if (met === 'older') return { skip: 'duplicate', detail: 'an earlier line has this token and is newer' };
     // The older of two whole records must leave nothing behind.
-    if (updatedAt !== undefined) verdict.changes.unshift({ ...change, fields: { ...change.fields, tags: null } });
+    if (updatedAt !== undefined) ruling.changes.unshift({ ...change, fields: { ...change.fields, tags: null } });
     const applied = "an earlier line has this token; this line's values were applied over it";
-    return skip ? verdict : { ...verdict, skip: 'duplicate', detail: applied };
+    return skip ? ruling : { ...ruling, skip: 'duplicate', detail: applied };
   }
 
   async write(changes: Change[]): Promise<ChangeResult[]> {
@@ -114,7 +114,7 @@ class SubscriberImporter implements Importer<Change, ChangeResult> {
     });
   }
 
-  count(place: Place, { changes, skip, detail }: Verdict<Change>, result: ChangeResult): void {
+  count(place: FilePosition, { changes, skip, detail }: Ruling<Change>, result: ChangeResult): void {
     const { tally } = this;
     const { from, kind } = (changes as Change[])[0] as Change;
     if (from && kind === 'import' && 'record' in result && skip !== 'duplicate' && !tally.report.dryRun) from.stored++;
@@ -141,10 +141,10 @@ class SubscriberImporter implements Importer<Change, ChangeResult> {
   }
 }
 
-export function importSubscribers(store: Store, app: App, upload: Upload): Promise<Tally> {
+export function importSubscribers(store: Store, app: App, upload: ImportUpload): Promise<ImportTally> {
   return runImport(
     upload,
     SUBSCRIBER_FILES,
-    (source, tally) => new SubscriberImporter(store, app, source, tally, upload.options),
+    (file, tally) => new SubscriberImporter(store, app, file, tally, upload.options),
   );
 }

@@ -8,7 +8,7 @@ const ROWS_PER_PACK = 5000;
 const MAX_FIELDS_LEFT_ALONE = 100;
 
 /** Where a row is in its file. */
-export interface Place {
+export interface FilePosition {
   line: number;
   record?: number;
 }
@@ -18,7 +18,7 @@ interface Stored {
   leftAlone?: string[];
 }
 
-export class Tally {
+export class ImportTally {
   readonly report: ImportReport;
   private readonly warnings = new Map<string, ImportReport['warnings'][number]>();
   private readonly leftAlone = new Map<string, ImportReport['leftAlone'][number]>();
@@ -40,7 +40,7 @@ export class Tally {
     this.unpacked = listSkipped ? [] : undefined;
   }
 
-  store({ line }: Place, { outcome, leftAlone }: Stored, platform?: Platform): void {
+  store({ line }: FilePosition, { outcome, leftAlone }: Stored, platform?: Platform): void {
     const { report } = this;
     report[outcome]++;
     if (outcome === 'unchanged') report.updated++;
@@ -60,7 +60,7 @@ export class Tally {
     entry.count++;
   }
 
-  skip({ line, record }: Place, why: SkipReason, detail?: string): void {
+  skip({ line, record }: FilePosition, why: SkipReason, detail?: string): void {
     const { report } = this;
     const row = { line, record, reason: !detail ? why : why === 'invalid' ? detail : `${why}: ${detail}` };
     report.skipped++;

@@ -9,10 +9,10 @@ import { changeUsers, type UserChange, type UserResult } from '../../../shared/s
 import type { Importer } from './batches.ts';
 import { GARBLED, garbledPaths, isRounded, ROUNDED, unreadStatus } from './damage.ts';
 import { isBlank } from './formats/spellings.ts';
-import { USER_FILES, type User } from './formats/user-files.ts';
-import { runImport, type Upload } from './importer.ts';
-import type { Source } from './source.ts';
-import type { Tally } from './tally.ts';
+import { type FileUser, USER_FILES } from './formats/user-files.ts';
+import type { ImportFile } from './import-file.ts';
+import { type ImportUpload, runImport } from './importer.ts';
+import type { ImportTally } from './tally.ts';
 
 export const ERASED = 'the user was erased, so only a sign-in or `salvo users set` can bring them back';
 
@@ -24,11 +24,14 @@ export function checkedUser(fields: unknown): UserChange {
   return result.data;
 }
 
-export function importUsers(store: Store, app: App, upload: Upload): Promise<Tally> {
+export function importUsers(store: Store, app: App, upload: ImportUpload): Promise<ImportTally> {
   const { dryRun, overwrite } = upload.options;
   let likelyNew = false;
 
-  const importerFor = ({ format, syntax }: Source<User>, tally: Tally): Importer<UserChange, UserResult> => ({
+  const importerFor = (
+    { format, syntax }: ImportFile<FileUser>,
+    tally: ImportTally,
+  ): Importer<UserChange, UserResult> => ({
     *judge(values, { line, garbled }) {
       for (const user of format.read(values)) {
         const [field] = (garbled && garbledPaths(user.fields)[0]) || [];

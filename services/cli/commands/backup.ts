@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { Command } from 'commander';
 import { SalvoError } from '../../../shared/domain/common/errors.ts';
-import { type Entry, writeArchive } from '../../../shared/store/backup/archive.ts';
+import { type ArchiveEntry, writeArchive } from '../../../shared/store/backup/archive.ts';
 import { readEverything } from '../../../shared/store/backup/backup.ts';
 import { RedisClock } from '../../../shared/store/redis/clock.ts';
 import type { Connection } from '../../../shared/store/redis/connect.ts';
@@ -37,7 +37,7 @@ function run(file: string, options: Options): Promise<void> {
     const clock = new RedisClock(redis);
     await clock.sync();
     let subscribers = 0;
-    async function* counted(): AsyncGenerator<Entry[]> {
+    async function* counted(): AsyncGenerator<ArchiveEntry[]> {
       for await (const entries of readEverything(redis, clock.now())) {
         for (const entry of entries) {
           if (entry.kind === 'rows') subscribers += entry.rows.length;

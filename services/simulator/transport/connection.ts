@@ -53,7 +53,7 @@ export class Connection implements Peer {
     this.session.settings({ maxConcurrentStreams: limit });
   }
 
-  admit(faults: ServiceFaults, streamId?: number): Admission {
+  admissionOf(faults: ServiceFaults, streamId?: number): Admission {
     this.obey(faults);
     if (!this.alive || this.leaving) return 'ignore';
     const { goawayEvery, dropEvery, refuseEvery, hangEvery } = faults.settings;

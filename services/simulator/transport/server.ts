@@ -99,7 +99,7 @@ export async function startTransport(options: TransportOptions): Promise<Transpo
     }
     if (service !== 'oauth' && (connection.service ?? 'oauth') === 'oauth') options.onConnection();
     connection.service = service;
-    const admission = connection.admit(plan.of[service], stream?.id);
+    const admission = connection.admissionOf(plan.of[service], stream?.id);
     if (admission === 'refuse') stream?.close(constants.NGHTTP2_REFUSED_STREAM);
     if (admission === 'refuse' || admission === 'ignore') {
       source.resume();

@@ -9,7 +9,7 @@ import { put } from '../../../shared/store/tubes/tubes.ts';
 import type { WorkerNode } from '../node/node.ts';
 
 /** One event for one webhook. */
-export interface Delivery {
+export interface QueuedCall {
   id: string;
   /** A digest of the URL. */
   hook: string;
@@ -36,7 +36,7 @@ export async function announce(
   // A repeat after a crash must carry the same id. Only a problem can come back, and is then news again.
   const occasion = type === 'platform.problem' ? randomId() : id;
   const jobs = hooks.map((hook) =>
-    jobOf([{ id: `msg_${digest(occasion, hook)}`, hook, body, attempts: 0 } satisfies Delivery]),
+    jobOf([{ id: `msg_${digest(occasion, hook)}`, hook, body, attempts: 0 } satisfies QueuedCall]),
   );
   const [lane, isSafe] = [webhookLane(app), node.store.beginChange()];
   await put(node.store, lane, [{ jobs, receipt: { key: keys.receipt(lane, id), keepMs: HOUR_MS } }], 'running-work');

@@ -14,7 +14,7 @@ import { hookOf } from '../../../shared/store/tubes/webhook-directory.ts';
 import { holdWebhook, readWebhookHold } from '../../../shared/store/tubes/webhook-holds.ts';
 import { guarded } from '../burial.ts';
 import type { WorkerNode } from '../node/node.ts';
-import type { Delivery } from './announce.ts';
+import type { QueuedCall } from './announce.ts';
 import { callWebhook } from './webhook-call.ts';
 
 const TIMEOUT_MS = 15_000;
@@ -89,7 +89,7 @@ export class WebhookSender {
     }
   }
 
-  private async attempt(app: string, hook: WebhookSettings, { id, body }: Delivery): Promise<Failure | undefined> {
+  private async attempt(app: string, hook: WebhookSettings, { id, body }: QueuedCall): Promise<Failure | undefined> {
     const { node } = this;
     // A new secret ends a hold, which gives the operator a way to end one.
     const name = digest(hook.url, String(hook.secret));
@@ -113,34 +113,34 @@ export class WebhookSender {
   }
 
   /** An erasure cannot reach the copy that a worker holds. */
-  private async upToDate(app: string, delivery: Delivery): Promise<Delivery> {
-    return { ...delivery, body: await this.node.persist(() => withoutErased(this.node.store, app, delivery.body)) };
+  private async upToDate(app: string, queued: QueuedCall): Promise<QueuedCall> {
+    return { ...queued, body: await this.node.persist(() => withoutErased(this.node.store, app, queued.body)) };
   }
 
   private async deliver(claim: Claim, job: Job): Promise<void> {
     const { node } = this;
     const { app } = claim.lane;
-    const delivery = await this.upToDate(app, itemsOf<Delivery>(job)[0] as Delivery);
-    const address = { hook: delivery.hook, type: JSON.parse(delivery.body).type };
+    const queued = await this.upToDate(app, itemsOf<QueuedCall>(job)[0] as QueuedCall);
+    const address = { hook: queued.hook, type: JSON.parse(queued.body).type };
     if (this.isForOthers(app, address)) {
-      const puts = [{ queue: queueFor(address), job: jobOf([delivery]), dueAt: 0 }];
+      const puts = [{ queue: queueFor(address), job: jobOf([queued]), dueAt: 0 }];
       return void (await node.settle(claim, { puts }));
     }
     const hook = this.settingsOf(app, address);
     // A webhook that no node has may be about to come back, so that too is tried again.
-    const failure = hook ? await this.attempt(app, hook, delivery) : { cause: 'it is not in the config' };
+    const failure = hook ? await this.attempt(app, hook, queued) : { cause: 'it is not in the config' };
     if (!failure) return void (await node.settle(claim, { counts: { sent: 1 } }));
 
-    const waitSeconds = failure.isGone ? undefined : RETRY_SECONDS[delivery.attempts];
+    const waitSeconds = failure.isGone ? undefined : RETRY_SECONDS[queued.attempts];
     const host = hook && new URL(hook.url).host;
     node.log.warn(
-      { app, host, id: delivery.id },
+      { app, host, id: queued.id },
       `a webhook failed${waitSeconds ? '' : ' for the last time'}: ${failure.cause}`,
     );
     if (!waitSeconds) return void (await node.settle(claim, { counts: { failed: 1 } }));
     const waitMs = Math.max(waitSeconds * SECOND_MS, (failure.until ?? 0) - node.now());
     const dueAt = node.now() + Math.ceil(waitMs * (1 + JITTER * Math.random()));
-    const again = jobOf([{ ...(await this.upToDate(app, delivery)), attempts: delivery.attempts + 1 }]);
+    const again = jobOf([{ ...(await this.upToDate(app, queued)), attempts: queued.attempts + 1 }]);
     await node.settle(claim, { puts: [{ queue: 'send', job: again, dueAt }] });
   }
 }

@@ -2,11 +2,11 @@
 import { ChannelRefusal, type Channels } from '../channels.ts';
 import { probe } from '../http2/probe.ts';
 import type { Protocol } from '../http2/sender.ts';
-import { fieldsOf, type Reply, reasonIn, type Verdict } from '../requests/reply.ts';
+import { fieldsOf, type Reply, type ReplyMeaning, reasonIn } from '../requests/reply.ts';
 import { splitEndpoint } from '../settings.ts';
 import { channelHeaders, livePayload } from './live.ts';
 import { openPublisher } from './publisher.ts';
-import { apnsVerdict } from './replies.ts';
+import { apnsMeaning } from './replies.ts';
 import type { ApnsSettings } from './settings.ts';
 
 const HOSTS = {
@@ -28,10 +28,10 @@ const ADVICE = new Map([
 
 const reasonOf = (reply: Reply): string | undefined => reasonIn(fieldsOf<{ reason: unknown }>(reply.body).reason);
 
-function channelVerdict(reply: Reply): Verdict {
+function channelMeaning(reply: Reply): ReplyMeaning {
   const reason = reasonOf(reply) ?? '';
   const advice = ADVICE.get(reason);
-  return advice ? { kind: 'failed', reason, problem: `APNs answered ${reason}. ${advice}` } : apnsVerdict(reply);
+  return advice ? { kind: 'failed', reason, problem: `APNs answered ${reason}. ${advice}` } : apnsMeaning(reply);
 }
 
 /** Whoever has sent pushes elsewhere does not expect any request to go to Apple. */
@@ -53,12 +53,12 @@ export function channelManager(
       headers: { ':method': method, ...headers },
       path: () => `${prefix}/1/apps/${topic}/${resource}`,
       body: () => Buffer.from(body),
-      verdict: channelVerdict,
+      meaning: channelMeaning,
     };
     const reply = await probe({ ...credentials, name: 'APNs', origin }, plan, '');
     if (reply.status < 300 || (method === 'DELETE' && reasonOf(reply) === GONE)) return reply;
-    const verdict = channelVerdict(reply);
-    const problem = ('problem' in verdict && verdict.problem) || `APNs answered ${reasonOf(reply) ?? reply.status}.`;
+    const meaning = channelMeaning(reply);
+    const problem = ('problem' in meaning && meaning.problem) || `APNs answered ${reasonOf(reply) ?? reply.status}.`;
     throw reply.status < 500 ? new ChannelRefusal(problem) : new Error(problem);
   }
 
@@ -86,7 +86,7 @@ export function apnsChannels(settings: ApnsSettings, pushes: Protocol, pushPrefi
         headers: channelHeaders(card, nowMs),
         path: () => `${pushPrefix}/4/broadcasts/apps/${settings.topic}`,
         body: () => Buffer.from(livePayload(card)),
-        verdict: channelVerdict,
+        meaning: channelMeaning,
       })),
   };
 }

@@ -6,9 +6,9 @@ import { type Section, splitEndpoint } from '../settings.ts';
 import { apnsChannels } from './channels.ts';
 import { certificateOf, loadCertificate, loadSigningKey } from './credentials.ts';
 import { diagnoseApns } from './diagnose.ts';
-import { startVerdict } from './live.ts';
+import { startMeaning } from './live.ts';
 import { APNS_RULES, apnsHeaders, apnsPayload } from './payload.ts';
-import { APNS_ADVICE, apnsVerdict, spoilsConnection } from './replies.ts';
+import { APNS_ADVICE, apnsMeaning, spoilsConnection } from './replies.ts';
 import { type ApnsSettings, apnsSchema } from './settings.ts';
 
 const HOSTS = { production: 'https://api.push.apple.com', sandbox: 'https://api.sandbox.push.apple.com' };
@@ -36,9 +36,9 @@ function loadApns(settings: ApnsSettings, section: Section): Account {
         accepted: `${headers['apns-topic']}.`.startsWith(`${settings.topic}.`)
           ? undefined
           : { kind: 'sent', outOfScope: true },
-        verdict: notification.live
-          ? startVerdict
-          : (reply) => apnsVerdict(reply, headers['apns-topic'] === settings.topic),
+        meaning: notification.live
+          ? startMeaning
+          : (reply) => apnsMeaning(reply, headers['apns-topic'] === settings.topic),
       };
     },
   };

@@ -23,7 +23,7 @@ async function tryMadeUpToken(protocol: Protocol, { topic, environment }: ApnsSe
   const plan = protocol.plan(probeNotification());
   const reply = await probe(protocol, plan, MADE_UP_TOKEN);
   const passed = `APNs accepts the credentials in ${environment}. Only a real token can show that ${topic} is the right topic: run \`salvo doctor --token TOKEN\`.`;
-  const finding = probeFinding('APNs', reply.status === 200 ? SENT : plan.verdict(reply), passed);
+  const finding = probeFinding('APNs', reply.status === 200 ? SENT : plan.meaning(reply), passed);
   return [finding, ...clockFindings('APNs', reply)];
 }
 

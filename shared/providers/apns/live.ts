@@ -2,8 +2,8 @@
 import ApnNotification from '@parse/node-apn/lib/notification/index.js';
 import { LIVE_LIFE_MS, type LiveCard } from '../../domain/broadcasts/live.ts';
 import { SECOND_MS } from '../../domain/common/clock.ts';
-import type { Reply, Verdict } from '../requests/reply.ts';
-import { apnsVerdict } from './replies.ts';
+import type { Reply, ReplyMeaning } from '../requests/reply.ts';
+import { apnsMeaning } from './replies.ts';
 
 export function livePayload(card: LiveCard): string {
   const apn = new ApnNotification();
@@ -35,7 +35,7 @@ export function channelHeaders({ channelId, alert }: LiveCard, nowMs: number): R
 }
 
 /** A start token can be at fault as any token can. A fault in the start's topic must hold up no other push. */
-export function startVerdict(reply: Reply): Verdict {
-  const verdict = apnsVerdict(reply);
-  return verdict.kind === 'dead' || verdict.kind === 'rejected' ? verdict : apnsVerdict(reply, false);
+export function startMeaning(reply: Reply): ReplyMeaning {
+  const meaning = apnsMeaning(reply);
+  return meaning.kind === 'dead' || meaning.kind === 'rejected' ? meaning : apnsMeaning(reply, false);
 }

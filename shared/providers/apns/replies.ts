@@ -1,4 +1,4 @@
-import { fieldsOf, type Reply, reasonIn, retryAfterMs, undocumented, type Verdict } from '../requests/reply.ts';
+import { fieldsOf, type Reply, type ReplyMeaning, reasonIn, retryAfterMs, undocumented } from '../requests/reply.ts';
 
 const ENVIRONMENT = 'Check apns.environment: builds from Xcode use the sandbox, and all others production.';
 const TOPIC = "Check that apns.topic is the app's bundle id, and that the key or certificate covers it.";
@@ -7,8 +7,8 @@ const KEY_ENVIRONMENT = `The key was made for the other environment: Apple limit
 
 export const APNS_ADVICE = { BadDeviceToken: ENVIRONMENT, DeviceTokenNotForTopic: TOPIC };
 
-/** Each reason's kind of verdict and, where a person must act, the advice. */
-const REASONS = new Map<string, [Verdict['kind'], string?]>(
+/** What each reason means and, where a person must act, the advice. */
+const REASONS = new Map<string, [ReplyMeaning['kind'], string?]>(
   Object.entries({
     Unregistered: ['dead'],
     ExpiredToken: ['dead'],
@@ -45,11 +45,11 @@ const REASONS = new Map<string, [Verdict['kind'], string?]>(
     InternalServerError: ['retry'],
     ServiceUnavailable: ['retry'],
     Shutdown: ['retry'],
-  } satisfies Record<string, [Verdict['kind'], string?]>),
+  } satisfies Record<string, [ReplyMeaning['kind'], string?]>),
 );
 
 /** `ownTopic` is false when the message chose another topic, for which neither the app nor a token is to blame. */
-export function apnsVerdict(reply: Reply, ownTopic = true): Verdict {
+export function apnsMeaning(reply: Reply, ownTopic = true): ReplyMeaning {
   const { reason: given, timestamp } = fieldsOf<{ reason: unknown; timestamp: unknown }>(reply.body);
   const reason = reasonIn(given);
   const [kind, advice] = REASONS.get(reason ?? '') ?? [];
@@ -61,11 +61,11 @@ export function apnsVerdict(reply: Reply, ownTopic = true): Verdict {
   if (kind === 'dead') return { kind, reason, ...(typeof timestamp === 'number' && { sinceMs: timestamp }) };
   if (reason === 'TooManyRequests') return { kind: 'retry', reason, afterMs: retryAfterMs(reply), perDevice: true };
   if (kind === 'retry') return { kind, reason, afterMs: retryAfterMs(reply) };
-  return { kind, reason, ...(advice && { problem: `APNs answered ${reason}. ${advice}` }) } as Verdict;
+  return { kind, reason, ...(advice && { problem: `APNs answered ${reason}. ${advice}` }) } as ReplyMeaning;
 }
 
 /** A connection stays bound to the key and topics of its first push, so a fix shows only on a new one. */
-export function spoilsConnection(verdict: Verdict): boolean {
-  if (verdict.kind === 'retry') return verdict.reason === 'IdleTimeout' || verdict.reason === 'Shutdown';
-  return verdict.kind === 'setup' || verdict.kind === 'refresh';
+export function spoilsConnection(meaning: ReplyMeaning): boolean {
+  if (meaning.kind === 'retry') return meaning.reason === 'IdleTimeout' || meaning.reason === 'Shutdown';
+  return meaning.kind === 'setup' || meaning.kind === 'refresh';
 }

@@ -11,7 +11,7 @@ import { type Section, splitEndpoint } from '../settings.ts';
 import { fileGrants, googleGrants } from './grants.ts';
 import { IPHONE_RULES, iphoneMessage } from './iphone.ts';
 import { ANDROID_RULES, androidMessage, fcmBodies } from './payload.ts';
-import { FCM_ADVICE, fcmVerdict } from './replies.ts';
+import { FCM_ADVICE, fcmMeaning } from './replies.ts';
 import { type FcmSettings, fcmSchema } from './settings.ts';
 
 const HOST = 'https://fcm.googleapis.com';
@@ -58,15 +58,15 @@ function loadFcm(settings: FcmSettings, section: Section): Record<keyof typeof M
       headers: { 'content-type': 'application/json' },
       path: () => path,
       body: fcmBodies(notification, MESSAGES[platform], RULES[platform], validateOnly),
-      verdict: (reply) => fcmVerdict(reply, projectId, platform),
+      meaning: (reply) => fcmMeaning(reply, projectId, platform),
     });
     const protocol: Protocol = { name: 'FCM', origin, grant, unindexed: [], plan };
 
     async function validateOnly(): Promise<Finding[]> {
       const reply = await probe(protocol, plan(probeNotification(), true), MADE_UP_TOKEN);
-      const verdict = reply.status === 200 ? SENT : fcmVerdict(reply, projectId);
+      const meaning = reply.status === 200 ? SENT : fcmMeaning(reply, projectId);
       const passed = `FCM accepts the credentials for the project ${projectId}.`;
-      return [probeFinding('FCM', verdict, passed), ...clockFindings('FCM', reply)];
+      return [probeFinding('FCM', meaning, passed), ...clockFindings('FCM', reply)];
     }
 
     const quota = { key: `fcm ${scope}`, ratePerSecond, rampSeconds };

@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Agent, RequestInit } from 'undici';
 import { errorText } from '../../domain/common/errors.ts';
-import type { Grant, GrantSource } from '../requests/credential.ts';
+import type { AccessToken, GrantSource } from '../requests/credential.ts';
 import { connectionProblem } from '../requests/obstacles.ts';
 import { proxiedAgent } from '../requests/proxy.ts';
 import type { FcmSettings } from './settings.ts';
@@ -30,7 +30,7 @@ function relayed(url: URL, tokenEndpoint: string | undefined): URL {
 }
 
 /** Each exchange has a new client, which has no cached token and reads the key's file again. */
-async function exchange(settings: FcmSettings, projectId: string, dispatcher: Agent): Promise<Grant> {
+async function exchange(settings: FcmSettings, projectId: string, dispatcher: Agent): Promise<AccessToken> {
   const [{ GoogleAuth, UserRefreshClient }, { fetch }] = await Promise.all([
     import('google-auth-library'),
     import('undici'),

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Platform } from '../../domain/common/fields.ts';
 import { memo } from '../../domain/common/memo.ts';
-import { fieldsOf, type Reply, retryAfterMs, undocumented, type Verdict } from '../requests/reply.ts';
+import { fieldsOf, type Reply, type ReplyMeaning, retryAfterMs, undocumented } from '../requests/reply.ts';
 
 /** Google asks for no retry within 10 s, and for a minute's wait when over the quota. */
 const RETRY_AFTER_MS = 10_000;
@@ -40,7 +40,7 @@ const readError = memo((body) => {
   };
 }, REMEMBERED_BODIES);
 
-export function fcmVerdict(reply: Reply, projectId: string, platform: Platform = 'android'): Verdict {
+export function fcmMeaning(reply: Reply, projectId: string, platform: Platform = 'android'): ReplyMeaning {
   const { status } = reply;
   const { code, quote, namesField, blamesToken, namesDevice } = readError(reply.body);
   const reason = code ?? `Http${status}`;

@@ -4,7 +4,7 @@ import type { Reader } from '../../domain/messages/placeholders.ts';
 import { type Notification, type Outcome, type Provider, type ProviderEvents, SENT, type Send } from '../provider.ts';
 import { type Bearer, Credential, type GrantSource } from '../requests/credential.ts';
 import { obstacles, type Server } from '../requests/obstacles.ts';
-import type { Reply, Verdict } from '../requests/reply.ts';
+import type { Reply, ReplyMeaning } from '../requests/reply.ts';
 import { type Judge, Pool } from './pool.ts';
 
 /** From Node 24 on, `request` also takes a flat list of names and values, which it need not copy. */
@@ -18,7 +18,7 @@ export interface RequestPlan {
   /** The outcome of a 200, if it is not the usual one. */
   accepted?: Outcome;
   /** For any status but 200. */
-  verdict(reply: Reply): Verdict;
+  meaning(reply: Reply): ReplyMeaning;
 }
 
 export interface Protocol extends Server {
@@ -27,8 +27,8 @@ export interface Protocol extends Server {
   /** Headers to keep out of the HPACK table. */
   unindexed: string[];
   plan(notification: Notification): RequestPlan;
-  /** Whether the connection that brought this verdict should be replaced. */
-  spoilsConnection?(verdict: Verdict): boolean;
+  /** Whether the connection that brought such a reply should be replaced. */
+  spoilsConnection?(meaning: ReplyMeaning): boolean;
 }
 
 /** Returns one set of headers, in which only the path changes. Node has encoded them when `request` returns. */
@@ -64,10 +64,10 @@ export function openSender<Ticket>(protocol: Protocol, events: ProviderEvents<Ti
         return plan.accepted ?? SENT;
       },
       rejected(reply, spoil) {
-        const verdict = plan.verdict(reply);
-        if (protocol.spoilsConnection?.(verdict)) spoil();
-        if (credential && bearer) return credential.settle(verdict, bearer);
-        return verdict.kind === 'refresh' ? { ...verdict, kind: 'setup' } : verdict;
+        const meaning = plan.meaning(reply);
+        if (protocol.spoilsConnection?.(meaning)) spoil();
+        if (credential && bearer) return credential.settle(meaning, bearer);
+        return meaning.kind === 'refresh' ? { ...meaning, kind: 'setup' } : meaning;
       },
     };
     return (token, ticket, reader) => pool.send(headers(plan.path(token)), plan.body(token, reader), ticket, judge);

@@ -1,4 +1,4 @@
-import type { Grant } from '../requests/credential.ts';
+import type { AccessToken } from '../requests/credential.ts';
 import { Http1Client } from '../requests/http1.ts';
 import { fieldsOf, type Reply, reasonIn } from '../requests/reply.ts';
 import { splitEndpoint } from '../settings.ts';
@@ -25,7 +25,7 @@ export class HuaweiApi {
     this.secret = secret;
   }
 
-  async grant(): Promise<Grant> {
+  async grant(): Promise<AccessToken> {
     const { clientId, tokenEndpoint = TOKEN_URL } = this.settings;
     const form = new URLSearchParams({
       grant_type: 'client_credentials',
@@ -42,7 +42,7 @@ export class HuaweiApi {
     throw new Error(`Huawei gave no access token (${cause}). Check huawei.clientId and huawei.clientSecretFile.`);
   }
 
-  send(headers: Grant['headers'], body: string): Promise<Reply> {
+  send(headers: AccessToken['headers'], body: string): Promise<Reply> {
     return this.client.post(sendUrl(this.settings), { ...headers, 'content-type': 'application/json' }, body);
   }
 

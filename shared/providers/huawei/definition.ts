@@ -4,7 +4,7 @@ import { clockFindings, faultFindings, probeFinding, probeNotification } from '.
 import type { Section } from '../settings.ts';
 import { HuaweiApi, sendUrl } from './api.ts';
 import { HUAWEI_RULES, huaweiBody, huaweiMessage, lacksCategory } from './payload.ts';
-import { HUAWEI_ADVICE, huaweiVerdicts } from './replies.ts';
+import { HUAWEI_ADVICE, huaweiMeanings } from './replies.ts';
 import { openHuaweiSender } from './sender.ts';
 import { type HuaweiSettings, huaweiSchema } from './settings.ts';
 
@@ -23,7 +23,7 @@ async function validateOnly(api: HuaweiApi, clientId: string): Promise<Finding[]
     );
     const passed = `Huawei accepts the credentials for the app ${clientId}.`;
     return [
-      probeFinding('Huawei', huaweiVerdicts(reply)(MADE_UP_TOKEN), passed),
+      probeFinding('Huawei', huaweiMeanings(reply)(MADE_UP_TOKEN), passed),
       ...clockFindings('Huawei', reply),
       ...(api.settings.category ? [] : [NO_CATEGORY]),
     ];

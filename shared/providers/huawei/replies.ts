@@ -1,5 +1,5 @@
 import { type Outcome, SENT } from '../provider.ts';
-import { fieldsOf, type Reply, reasonIn, retryAfterMs, undocumented, type Verdict } from '../requests/reply.ts';
+import { fieldsOf, type Reply, type ReplyMeaning, reasonIn, retryAfterMs, undocumented } from '../requests/reply.ts';
 
 const SUCCESS = '80000000';
 const PARTIAL_SUCCESS = '80100000';
@@ -21,7 +21,7 @@ const ILLEGAL_TOKEN: Outcome = {
   problem: `Huawei rejects the token. ${HUAWEI_ADVICE.IllegalToken}`,
 };
 
-function wholeVerdict(reply: Reply, code: string | undefined): Verdict {
+function wholeMeaning(reply: Reply, code: string | undefined): ReplyMeaning {
   const reason = code ?? `Http${reply.status}`;
   const answered = `Huawei answered ${reason}.`;
   if (code === SUCCESS) return SENT;
@@ -44,12 +44,12 @@ function wholeVerdict(reply: Reply, code: string | undefined): Verdict {
   return undocumented('Huawei', reply, reason);
 }
 
-/** Returns the verdict on each token of the request. */
-export function huaweiVerdicts(reply: Reply): (token: string) => Verdict {
+/** Returns what the reply means for each token of the request. */
+export function huaweiMeanings(reply: Reply): (token: string) => ReplyMeaning {
   const { code, msg } = fieldsOf<{ code: unknown; msg: unknown }>(reply.body);
   if (code !== PARTIAL_SUCCESS) {
-    const verdict = wholeVerdict(reply, reasonIn(code));
-    return () => verdict;
+    const meaning = wholeMeaning(reply, reasonIn(code));
+    return () => meaning;
   }
   const listed = fieldsOf<{ illegal_tokens: unknown }>(String(msg)).illegal_tokens;
   const illegal = new Set(Array.isArray(listed) ? listed : []);

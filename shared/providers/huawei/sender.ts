@@ -5,7 +5,7 @@ import { lostOutcome, Unreachable } from '../requests/http1.ts';
 import { Backoff, obstacles } from '../requests/obstacles.ts';
 import type { HuaweiApi } from './api.ts';
 import { HUAWEI_RULES, huaweiBody, huaweiMessage } from './payload.ts';
-import { huaweiVerdicts } from './replies.ts';
+import { huaweiMeanings } from './replies.ts';
 
 const TOKENS_PER_REQUEST = 1000;
 const WINDOW_TOKENS = 2000;
@@ -35,14 +35,14 @@ export function openHuaweiSender<Ticket>(api: HuaweiApi, events: ProviderEvents<
     const { bearer } = credential;
     const startMs = performance.now();
     try {
-      const verdictOn = huaweiVerdicts(await api.send(bearer.headers, huaweiBody(JSON.parse(message), tokens)));
+      const meaningFor = huaweiMeanings(await api.send(bearer.headers, huaweiBody(JSON.parse(message), tokens)));
       events.latency(performance.now() - startMs);
       backoff.failures = 0;
       blocked.connection(undefined);
       return (token) => {
-        const verdict = verdictOn(token);
-        if (verdict.kind === 'sent') bearer.standing = 'accepted';
-        return credential.settle(verdict, bearer);
+        const meaning = meaningFor(token);
+        if (meaning.kind === 'sent') bearer.standing = 'accepted';
+        return credential.settle(meaning, bearer);
       };
     } catch (error) {
       const outcome = error instanceof Unreachable ? UNREACHABLE : lostOutcome(error);

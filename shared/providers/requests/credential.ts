@@ -1,23 +1,23 @@
 import { errorText } from '../../domain/common/errors.ts';
 import type { Outcome } from '../provider.ts';
 import { Backoff, type Blocked } from './obstacles.ts';
-import type { Verdict } from './reply.ts';
+import type { ReplyMeaning } from './reply.ts';
 
 /** While fresh tokens are refused too, a new one is tried this often. */
 const REFUSED_LIFE_MS = 5000;
 const RENEW_AT_SHARE_OF_LIFE = 0.8;
 
-export interface Grant {
+export interface AccessToken {
   /** `authorization`, and any header that must go with it. */
   headers: Record<string, string>;
   lifeMs: number;
 }
 
 /** Gets a new token, never a cached one. Its errors say in plain words what to fix. */
-export type GrantSource = () => Promise<Grant>;
+export type GrantSource = () => Promise<AccessToken>;
 
 export interface Bearer {
-  readonly headers: Grant['headers'];
+  readonly headers: AccessToken['headers'];
   /** `doubted` replaces a refused token and has not been accepted yet. Senders set `accepted`. */
   standing: 'new' | 'doubted' | 'accepted' | 'refused';
   renewAtMs: number;
@@ -49,14 +49,14 @@ export class Credential {
   }
 
   /** The outcome of a push that carried `bearer`. */
-  settle(verdict: Verdict, bearer: Bearer): Outcome {
-    if (verdict.kind !== 'refresh') return verdict;
+  settle(meaning: ReplyMeaning, bearer: Bearer): Outcome {
+    if (meaning.kind !== 'refresh') return meaning;
     const refusedTwice = bearer.standing === 'doubted';
     bearer.expiresAtMs = refusedTwice ? Math.min(bearer.expiresAtMs, Date.now() + REFUSED_LIFE_MS) : 0;
     bearer.renewAtMs = bearer.expiresAtMs;
-    if (refusedTwice) return { ...verdict, kind: 'setup' };
+    if (refusedTwice) return { ...meaning, kind: 'setup' };
     bearer.standing = 'refused';
-    return { kind: 'unsent', reason: verdict.reason };
+    return { kind: 'unsent', reason: meaning.reason };
   }
 
   close(): void {

@@ -13,7 +13,7 @@ export interface Reply {
 }
 
 /** What a reply means. `refresh` never leaves a provider: its credential turns it into `unsent` or `setup`. */
-export type Verdict = Outcome | { kind: 'refresh'; reason: string; problem: string };
+export type ReplyMeaning = Outcome | { kind: 'refresh'; reason: string; problem: string };
 
 /** The object in a JSON text, or an empty one: a proxy may answer with HTML. */
 export function fieldsOf<Fields>(json: string): Partial<Fields> {

@@ -22,13 +22,13 @@ export interface DoubtEntry {
   doubtMs: number;
 }
 
-export type Entry = Header | DoubtEntry | KeyEntry | LaneEntry | PlaceEntry | RowsEntry;
+export type ArchiveEntry = Header | DoubtEntry | KeyEntry | LaneEntry | PlaceEntry | RowsEntry;
 
 const END = '{"kind":"end"}';
 const START = '{"kind":"salvo-backup"';
 const CHUNK_BYTES = 2 ** 18;
 
-export function writeArchive(batches: AsyncIterable<Entry[]>, output: Writable): Promise<void> {
+export function writeArchive(batches: AsyncIterable<ArchiveEntry[]>, output: Writable): Promise<void> {
   async function* lines(): AsyncGenerator<string> {
     for await (const entries of batches) yield entries.map((entry) => `${JSON.stringify(entry)}\n`).join('');
     yield `${END}\n`;
@@ -37,7 +37,7 @@ export function writeArchive(batches: AsyncIterable<Entry[]>, output: Writable):
 }
 
 /** Throws, at the latest when it reaches the end, unless the file is a whole backup. */
-export async function* readArchive(file: string): AsyncGenerator<Entry> {
+export async function* readArchive(file: string): AsyncGenerator<ArchiveEntry> {
   const input = createGunzip({ chunkSize: CHUNK_BYTES });
   // A failure destroys `input` too, and so shows in the loop.
   pipeline(createReadStream(file), input).catch(() => {});

@@ -8,7 +8,7 @@ import { readEachDoubtMs } from '../masters/record.ts';
 import { FORMAT_VERSION } from '../migrations/format.ts';
 import type { Connection } from '../redis/connect.ts';
 import { scanKeys } from '../redis/scan.ts';
-import type { Entry } from './archive.ts';
+import type { ArchiveEntry } from './archive.ts';
 import { readKeyEntries } from './key-entries.ts';
 import { readLane } from './lanes.ts';
 import { readPlace } from './rows.ts';
@@ -26,11 +26,11 @@ async function readFormat(redis: Connection): Promise<Record<string, string>> {
   );
 }
 
-async function* readCopies(redis: Connection, names: string[]): AsyncGenerator<Entry[]> {
+async function* readCopies(redis: Connection, names: string[]): AsyncGenerator<ArchiveEntry[]> {
   for await (const entries of readKeyEntries(redis, names.filter(isCopied))) yield entries.flatMap(keptOf);
 }
 
-export async function* readEverything(redis: Connection, takenAt: number): AsyncGenerator<Entry[]> {
+export async function* readEverything(redis: Connection, takenAt: number): AsyncGenerator<ArchiveEntry[]> {
   const format = await readFormat(redis);
   yield [{ kind: 'salvo-backup', takenAt, format }];
 

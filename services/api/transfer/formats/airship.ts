@@ -1,9 +1,9 @@
 import type { Values } from '../read/row.ts';
 import { flagIn } from './columns.ts';
-import { among, type Format } from './format.ts';
+import { among, type FileFormat } from './format.ts';
 import { asDate, asList, asQuietHours, asText, asValues, asWebKeys, looseName, spelling } from './spellings.ts';
 
-export const airship: Format = {
+export const airship: FileFormat = {
   name: 'airship',
   ...among([
     'device_type',

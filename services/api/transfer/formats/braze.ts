@@ -1,5 +1,5 @@
 import railsTimezone from 'rails-timezone';
-import { among, type Format } from './format.ts';
+import { among, type FileFormat } from './format.ts';
 import {
   asBoolean,
   asDate,
@@ -16,7 +16,7 @@ import {
 const appKey = (name: unknown, platform: unknown): string =>
   `${looseName(spelling(platform))} ${looseName(spelling(name))}`;
 
-export const braze: Format = {
+export const braze: FileFormat = {
   name: 'braze',
   ...among([
     'external_id',

@@ -11,7 +11,7 @@ export interface FieldNames {
   prefix: string;
 }
 
-export interface Entry {
+export interface MappedColumn {
   field: string;
   column: string;
   /** Whether any row has had that column. */
@@ -19,7 +19,7 @@ export interface Entry {
 }
 
 export interface ColumnMap {
-  entries: Entry[];
+  entries: MappedColumn[];
   /** What the file's own platform numbers or names mean. */
   platforms: Map<string, Platform>;
 }

@@ -3,7 +3,7 @@ import type { Values } from '../read/row.ts';
 import type { ColumnMap, FieldNames } from './column-map.ts';
 
 /** One device or user of a row, under Salvo's field names but not yet checked. */
-export interface Item {
+export interface FileItem {
   fields: Values;
   /** Its cell was quoted against spreadsheets, so it is right even if it looks like a rounded number. */
   hasExactUserId?: boolean;
@@ -11,7 +11,7 @@ export interface Item {
   unreadColumn?: string;
 }
 
-export interface Device extends Item {
+export interface FileDevice extends FileItem {
   /** The vendor cannot reach it. Unlike the reader's own `optedOut`, a registration undoes this. */
   unsubscribed?: boolean;
   /** The vendor says that the reader turned pushes off. */
@@ -29,7 +29,7 @@ export interface Device extends Item {
   sourceApp?: unknown;
 }
 
-export interface Format<Read = Device> {
+export interface FileFormat<Read = FileDevice> {
   name: ImportReport['format'];
   /** An unreadable optional value rejects its row, where otherwise it is left out with a warning. */
   strict?: boolean;
@@ -44,7 +44,7 @@ export interface Format<Read = Device> {
 }
 
 /** The fields of Salvo's own CSV, to which a map leads. */
-export interface Fields extends FieldNames {
+export interface FileFields extends FieldNames {
   /** The field that no row can do without. */
   key: string;
   /** The field that a column's name suggests. It is good for advice, but too unsure to read the column by. */
@@ -53,13 +53,13 @@ export interface Fields extends FieldNames {
 
 /** Files of subscribers, or files of users. */
 export interface FileKind<Read> {
-  fields: Fields;
+  fields: FileFields;
   /** What such a file may be, in the order in which to try them. The last is the one to fall back on. */
-  formats(map: ColumnMap, isCsv: boolean): Format<Read>[];
+  formats(map: ColumnMap, isCsv: boolean): FileFormat<Read>[];
   /** For a file that is none of them. */
   advice: string;
 }
 
-export function among(columns: string[]): Pick<Format, 'columns' | 'reads'> {
+export function among(columns: string[]): Pick<FileFormat, 'columns' | 'reads'> {
   return { columns, reads: (column) => columns.includes(column) };
 }

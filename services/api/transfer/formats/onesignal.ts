@@ -1,7 +1,7 @@
 import { FixedOffsetZone } from 'luxon';
 import { invalidField } from '../../../../shared/domain/common/errors.ts';
 import { flagIn } from './columns.ts';
-import { among, type Format } from './format.ts';
+import { among, type FileFormat } from './format.ts';
 import { asDate, asStructure, asText, asWebKeys, isBlank, spelling, withCountry } from './spellings.ts';
 
 const DEVICE_TYPES: Record<number, string> = {
@@ -36,7 +36,7 @@ function offsetOf(seconds: unknown): unknown {
   return Number.isInteger(minutes) ? FixedOffsetZone.instance(minutes).formatOffset(0, 'short') : seconds;
 }
 
-export const oneSignal: Format = {
+export const oneSignal: FileFormat = {
   name: 'onesignal',
   ...among([
     'identifier',

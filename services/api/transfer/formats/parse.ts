@@ -1,6 +1,6 @@
 // Parse's installations, as its REST API gives them or as `mongoexport` finds them in its database.
 import { isValues, type Values } from '../read/row.ts';
-import type { Format } from './format.ts';
+import type { FileFormat } from './format.ts';
 import { asDate, asList, asMs, asStructure, asText, asValues, isBlank } from './spellings.ts';
 
 const READ = [
@@ -61,7 +61,7 @@ function customColumn(column: string, cell: unknown): { name: string; value: unk
   return { name: column, value: unwrapped(value), className: isValues(value) && value.className };
 }
 
-export const parse: Format = {
+export const parse: FileFormat = {
   name: 'parse',
   columns: [...BUILT_IN],
   reads: (column) => !UNREAD.includes(column),

@@ -12,7 +12,7 @@ import {
   textIn,
   unreadStatusIn,
 } from './columns.ts';
-import type { Device, Fields, Format } from './format.ts';
+import type { FileDevice, FileFields, FileFormat } from './format.ts';
 import {
   asDate,
   asInstant,
@@ -25,7 +25,7 @@ import {
   spelling,
 } from './spellings.ts';
 
-export const salvoJson: Format = {
+export const salvoJson: FileFormat = {
   name: 'salvo',
   strict: true,
   columns: [],
@@ -64,7 +64,7 @@ function quietHoursIn({ quietHours, quietFrom, quietTo }: Values): unknown {
 }
 
 /** Reads columns named for Salvo's fields, whose values may be text or already typed. */
-export function deviceInColumns(values: Values): Device {
+export function deviceInColumns(values: Values): FileDevice {
   const hasExactUserId = isQuoted(values.userId);
   const tags = gather(values, 'tags');
   const word = optOutWord(values.unsubscribed);
@@ -137,14 +137,14 @@ const LIKELY_NAMES = Object.entries({
   topics: /^(topic|channels)$/,
 });
 
-export const SUBSCRIBER_FIELDS: Fields = {
+export const SUBSCRIBER_FIELDS: FileFields = {
   key: 'token',
   prefix: 'tags.',
   names: COLUMNS.filter((column) => column !== 'id'),
   likely: (column) => LIKELY_NAMES.find(([, names]) => names.test(looseName(column)))?.[0],
 };
 
-export const salvoCsv: Format = {
+export const salvoCsv: FileFormat = {
   name: 'salvo',
   strict: true,
   columns: COLUMNS,

@@ -2,15 +2,15 @@
 import { isValues, type Values } from '../read/row.ts';
 import { airship } from './airship.ts';
 import { braze } from './braze.ts';
-import { type ColumnMap, type Entry, mappedFile, valueAt } from './column-map.ts';
-import type { Device, FileKind, Format } from './format.ts';
+import { type ColumnMap, type MappedColumn, mappedFile, valueAt } from './column-map.ts';
+import type { FileDevice, FileFormat, FileKind } from './format.ts';
 import { oneSignal } from './onesignal.ts';
 import { parse } from './parse.ts';
 import { deviceInColumns, SUBSCRIBER_FIELDS, salvoCsv, salvoJson } from './salvo.ts';
 import { asBoolean, asList, asText, isBlank } from './spellings.ts';
 
 /** A value that says yes or no gives the topic `name` or none. Any other value is itself the topic. */
-function topicsFrom({ field, column }: Entry, value: unknown): unknown[] {
+function topicsFrom({ field, column }: MappedColumn, value: unknown): unknown[] {
   const flag = isBlank(value) ? false : asBoolean(value);
   if (flag === false) return [];
   if (field !== 'topics') return [field.slice('topics.'.length)];
@@ -18,7 +18,7 @@ function topicsFrom({ field, column }: Entry, value: unknown): unknown[] {
 }
 
 /** Lays the mapped columns over a device. `tags.NAME` may name a tag that the format has already found. */
-function overlay(device: Device, values: Values, entries: Entry[]): Device {
+function overlay(device: FileDevice, values: Values, entries: MappedColumn[]): FileDevice {
   const mapped: Values = {};
   const found = { tags: device.fields.tags };
   const topics: unknown[][] = [];
@@ -43,7 +43,7 @@ function overlay(device: Device, values: Values, entries: Entry[]): Device {
   return device;
 }
 
-function withColumnMap(format: Format, { entries }: ColumnMap): Format {
+function withColumnMap(format: FileFormat, { entries }: ColumnMap): FileFormat {
   if (entries.length === 0) return format;
   return {
     ...format,
@@ -55,13 +55,13 @@ function withColumnMap(format: Format, { entries }: ColumnMap): Format {
 
 /** A file with Salvo's two required fields is not a vendor's, whatever else it has. */
 const VENDORS = [oneSignal, parse, airship, braze].map(
-  (vendor): Format => ({
+  (vendor): FileFormat => ({
     ...vendor,
     recognises: (has) => !(has('token') && has('platform')) && vendor.recognises(has),
   }),
 );
 
-export const SUBSCRIBER_FILES: FileKind<Device> = {
+export const SUBSCRIBER_FILES: FileKind<FileDevice> = {
   fields: SUBSCRIBER_FIELDS,
   advice:
     "If the file is not Salvo's, OneSignal's, Parse's, Airship's or Braze's, name its columns with the map option, " +
@@ -69,7 +69,7 @@ export const SUBSCRIBER_FILES: FileKind<Device> = {
   formats(map, isCsv) {
     if (map.entries.length === 0) return [...VENDORS, isCsv ? salvoCsv : salvoJson];
     const file = mappedFile(SUBSCRIBER_FIELDS, map);
-    const mapped: Format = { ...file, read: (values) => [deviceInColumns(file.unmapped(values))] };
+    const mapped: FileFormat = { ...file, read: (values) => [deviceInColumns(file.unmapped(values))] };
     const vendors = map.entries.some(({ field }) => field === 'token') ? [] : VENDORS;
     return [...vendors, mapped].map((format) => withColumnMap(format, map));
   },

@@ -1,8 +1,8 @@
 // CSV, read a line at a time, so that a broken quote cannot swallow the rows after it.
 import Papa from 'papaparse';
 import { MAX_ROW_CHARACTERS, MAX_VALUES, TOO_LONG, TOO_MANY } from './limits.ts';
-import { LINE_BREAK, type Line, linesOf } from './lines.ts';
-import { BrokenFile, faultyRow, REPLACEMENT_CHARACTER, type Row, type Values } from './row.ts';
+import { LINE_BREAK, linesOf, type NumberedLine } from './lines.ts';
+import { BrokenFile, type FileRow, faultyRow, REPLACEMENT_CHARACTER, type Values } from './row.ts';
 
 const DELIMITERS = [',', ';', '\t', '|'];
 const MAX_TITLE_LINES = 50;
@@ -11,7 +11,7 @@ const BROKEN_QUOTE = 'a quote is not closed, or text follows it; inside a quoted
 
 const FAULTS = { open: BROKEN_QUOTE, broken: BROKEN_QUOTE, crowded: TOO_MANY };
 
-export interface Header {
+export interface CsvHeader {
   line: number;
   delimiter: string;
   cells: string[];
@@ -50,7 +50,7 @@ function splitter(delimiter: string): (text: string) => Split {
 }
 
 /** The file's first lines, each split in the way that gives most cells. The header is among them. */
-export function headerCandidates(head: string): Header[] {
+export function headerCandidates(head: string): CsvHeader[] {
   const splitters = DELIMITERS.map((delimiter) => ({ delimiter, split: splitter(delimiter) }));
   return head
     .split(LINE_BREAK, MAX_TITLE_LINES)
@@ -62,20 +62,24 @@ export function headerCandidates(head: string): Header[] {
 }
 
 /** For a file whose columns are all unknown. A spreadsheet pads its title rows, but leaves most of their cells empty. */
-export function likelyHeader(candidates: Header[]): string[] {
+export function likelyHeader(candidates: CsvHeader[]): string[] {
   const lines = candidates.map(({ cells }) => cells.filter(Boolean));
   const widest = Math.max(...lines.map(({ length }) => length));
   return lines.find(({ length }) => length > widest / 2) ?? [];
 }
 
 /** `names` has a key for each cell of the header, or '' for a column to leave out. */
-export async function* readCsv(text: AsyncIterable<string>, header: Header, names: string[]): AsyncGenerator<Row[]> {
+export async function* readCsv(
+  text: AsyncIterable<string>,
+  header: CsvHeader,
+  names: string[],
+): AsyncGenerator<FileRow[]> {
   const split = splitter(header.delimiter);
   // A row holds every column's name, as a line of JSON would.
   const headerSize = names.join().length;
   const isHeaderAgain = (cells: string[]): boolean => header.cells.every((name, at) => name === cells[at]);
 
-  function rowOf(line: number, source: string, { cells, fault }: Split): Row | undefined {
+  function rowOf(line: number, source: string, { cells, fault }: Split): FileRow | undefined {
     if (fault) return faultyRow(line, FAULTS[fault]);
     if (!cells.some(Boolean) || isHeaderAgain(cells)) return undefined;
     if (cells.length > names.length && cells.slice(names.length).some(Boolean)) {
@@ -90,8 +94,8 @@ export async function* readCsv(text: AsyncIterable<string>, header: Header, name
   }
 
   // Kept, because each of the lines before it may be an open row that asks.
-  const continuations = new WeakMap<Line, Continuation>();
-  function continuationOf(line: Line, text: string): Continuation {
+  const continuations = new WeakMap<NumberedLine, Continuation>();
+  function continuationOf(line: NumberedLine, text: string): Continuation {
     let known = continuations.get(line);
     if (!known) {
       const [alone, inside] = [split(text), split(`"${text}`)];
@@ -104,7 +108,7 @@ export async function* readCsv(text: AsyncIterable<string>, header: Header, name
 
   /** Follows a quoted cell over its line breaks. Undefined if it does not close before the next row begins. */
   function joinLines(
-    lines: Line[],
+    lines: NumberedLine[],
     first: number,
     start: Split,
   ): { source: string; last: number } | 'more' | undefined {
@@ -124,13 +128,13 @@ export async function* readCsv(text: AsyncIterable<string>, header: Header, name
     return undefined;
   }
 
-  let waiting: Line[] = [];
-  function take(fresh: Line[], atEnd: boolean): Row[] {
+  let waiting: NumberedLine[] = [];
+  function take(fresh: NumberedLine[], atEnd: boolean): FileRow[] {
     const lines = [...waiting, ...fresh];
-    const rows: Row[] = [];
+    const rows: FileRow[] = [];
     let at = 0;
     for (; at < lines.length; at++) {
-      const { number: line, text: source } = lines[at] as Line;
+      const { number: line, text: source } = lines[at] as NumberedLine;
       if (line <= header.line) continue;
       if (source === undefined) {
         rows.push(faultyRow(line, TOO_LONG));

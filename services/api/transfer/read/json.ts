@@ -2,7 +2,7 @@
 import { JSONParser, TokenType } from '@streamparser/json';
 import { errorText } from '../../../../shared/domain/common/errors.ts';
 import { MAX_DEPTH, MAX_ROW_CHARACTERS, MAX_VALUES, TOO_DEEP, TOO_LONG, TOO_MANY } from './limits.ts';
-import { BrokenFile, jsonRow, REPLACEMENT_CHARACTER, type Row } from './row.ts';
+import { BrokenFile, type FileRow, jsonRow, REPLACEMENT_CHARACTER } from './row.ts';
 
 const WRAPPERS = 'results|channels|users|players|subscriptions|subscribers|devices|data|items|records';
 // Parse has `channels` and Braze has `devices` inside a record too, but a record names itself first.
@@ -18,9 +18,9 @@ export function pathToRecords(head: string): string[] | undefined {
   return /^\{\s*[\r\n]\s*"/.test(head) ? [] : undefined;
 }
 
-export async function* readJson(text: AsyncIterable<string>, path: string[]): AsyncGenerator<Row[]> {
+export async function* readJson(text: AsyncIterable<string>, path: string[]): AsyncGenerator<FileRow[]> {
   const parser = new JSONParser({ paths: [['$', ...path].join('.')], keepStack: false, separator: '' });
-  const rows: Row[] = [];
+  const rows: FileRow[] = [];
   let [line, startLine, record, depth, garbled] = [1, 1, 0, 0, false];
   // Since the last record: what was fed, what of it was text, and how many values the parser holds.
   let [heldCharacters, size, values] = [0, 0, 0];

@@ -1,7 +1,7 @@
 import { MAX_ROW_CHARACTERS } from './limits.ts';
 import { BrokenFile } from './row.ts';
 
-export interface Line {
+export interface NumberedLine {
   number: number;
   /** Undefined for a line that is too long to hold. */
   text: string | undefined;
@@ -13,9 +13,9 @@ export const LINE_BREAK = /\r?\n|\r/;
 const LINES_AT_ONCE = 250;
 
 /** The lines that each chunk completes. Node's readline would hold a line of any length. */
-export async function* linesOf(text: AsyncIterable<string>): AsyncGenerator<Line[]> {
+export async function* linesOf(text: AsyncIterable<string>): AsyncGenerator<NumberedLine[]> {
   let [number, unfinished, overflowed] = [0, '', false];
-  const finish = (line: string): Line => {
+  const finish = (line: string): NumberedLine => {
     const fits = !overflowed && line.length <= MAX_ROW_CHARACTERS;
     overflowed = false;
     return { number: ++number, text: fits ? line : undefined };

@@ -1,8 +1,8 @@
 import { excessOf, TOO_LONG } from './limits.ts';
-import { type Line, linesOf } from './lines.ts';
-import { faultyRow, jsonRow, REPLACEMENT_CHARACTER, type Row } from './row.ts';
+import { linesOf, type NumberedLine } from './lines.ts';
+import { type FileRow, faultyRow, jsonRow, REPLACEMENT_CHARACTER } from './row.ts';
 
-function rowOf({ number: line, text }: Line): Row | undefined {
+function rowOf({ number: line, text }: NumberedLine): FileRow | undefined {
   if (text === undefined) return faultyRow(line, TOO_LONG);
   // Trimming also takes the byte-order mark of each further file in a concatenation.
   const json = text.trim();
@@ -16,6 +16,6 @@ function rowOf({ number: line, text }: Line): Row | undefined {
   }
 }
 
-export async function* readNdjson(text: AsyncIterable<string>): AsyncGenerator<Row[]> {
+export async function* readNdjson(text: AsyncIterable<string>): AsyncGenerator<FileRow[]> {
   for await (const lines of linesOf(text)) yield lines.map(rowOf).filter((row) => row !== undefined);
 }

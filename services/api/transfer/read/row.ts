@@ -2,7 +2,7 @@
 
 export type Values = Record<string, unknown>;
 
-export interface Row {
+export interface FileRow {
   line: number;
   /** Its place in a JSON document, where many records may share a line. */
   record?: number;
@@ -27,10 +27,10 @@ export function isValues(value: unknown): value is Values {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-export function faultyRow(line: number, fault: string): Row {
+export function faultyRow(line: number, fault: string): FileRow {
   return { line, fault, garbled: false, size: 0 };
 }
 
-export function jsonRow(line: number, value: unknown, garbled: boolean, size: number): Row {
+export function jsonRow(line: number, value: unknown, garbled: boolean, size: number): FileRow {
   return isValues(value) ? { line, values: value, garbled, size } : faultyRow(line, 'not a JSON object');
 }

@@ -7,7 +7,7 @@ import type { ForcedReply } from '../faults.ts';
 import { decryptPush } from '../web-subscription.ts';
 import { browserRules, webError } from './browsers.ts';
 import { CLOCK_SKEW_SECONDS, verifyJwt } from './jwt.ts';
-import { MAX_PAYLOAD_BYTES, type Push, type Verdict } from './verdict.ts';
+import { MAX_PAYLOAD_BYTES, type ProviderRules, type Push } from './provider-rules.ts';
 
 const MAX_JWT_SECONDS = 86_400;
 const WRONG_KEY = { status: 403, reason: 'VapidPkHashMismatch' };
@@ -26,7 +26,7 @@ function headerFault(request: Request): string | undefined {
     : undefined;
 }
 
-export function webVerdict({ web }: SimulatorCredentials, now: () => number): Verdict {
+export function webRules({ web }: SimulatorCredentials, now: () => number): ProviderRules {
   const point = Buffer.from(web.publicKey, 'base64url');
   const [x, y] = [point.toString('base64url', 1, 33), point.toString('base64url', 33)];
   const key = createPublicKey({ format: 'jwk', key: { kty: 'EC', crv: 'P-256', x, y } });

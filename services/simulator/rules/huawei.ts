@@ -4,7 +4,7 @@ import { describeIssues } from '../../../shared/domain/common/errors.ts';
 import type { SimulatorCredentials } from '../credentials.ts';
 import { json, parseJson, type Reply } from '../exchange.ts';
 import { type OAuth, OTHER_HUAWEI_APP } from './oauth.ts';
-import { MAX_PAYLOAD_BYTES, type Verdict } from './verdict.ts';
+import { MAX_PAYLOAD_BYTES, type ProviderRules } from './provider-rules.ts';
 
 const MAX_TOKENS = 1000;
 const MAX_TTL_SECONDS = 15 * 86_400;
@@ -60,7 +60,7 @@ function answer(status: number, code: string, msg: string): Reply {
   return json(status, { code, msg, requestId: randomUUID() });
 }
 
-export function huaweiVerdict({ huawei }: SimulatorCredentials, oauth: OAuth): Verdict {
+export function huaweiRules({ huawei }: SimulatorCredentials, oauth: OAuth): ProviderRules {
   return {
     check(request) {
       const clientId = request.path.match(/^\/v1\/(\w+)\/messages:send$/)?.[1];

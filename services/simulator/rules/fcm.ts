@@ -4,7 +4,7 @@ import { json, parseJson, type Reply } from '../exchange.ts';
 import type { ForcedReply } from '../faults.ts';
 import { type FcmMessage, fcmRequestSchema } from './fcm-schema.ts';
 import type { OAuth } from './oauth.ts';
-import { MAX_PAYLOAD_BYTES, type Verdict } from './verdict.ts';
+import { MAX_PAYLOAD_BYTES, type ProviderRules } from './provider-rules.ts';
 
 const MAX_TOPIC_BYTES = 2048;
 
@@ -47,7 +47,7 @@ function payloadBytes({ data, notification, android }: FcmMessage): number {
   return bytes;
 }
 
-export function fcmVerdict({ fcm }: SimulatorCredentials, oauth: OAuth): Verdict {
+export function fcmRules({ fcm }: SimulatorCredentials, oauth: OAuth): ProviderRules {
   const sent = json(200, { name: `projects/${fcm.projectId}/messages/0:1700000000000000%0123456789abcdef` });
   const noTarget = invalid('message', 'Exactly one of token, fid, topic and condition must be set.');
   return {

@@ -16,7 +16,7 @@ export interface Push {
 export type Fate = 'dead' | 'bad' | 'unexplained' | 'throttled' | 'unavailable';
 
 /** One provider's rules and its way of answering. */
-export interface Verdict {
+export interface ProviderRules {
   /** Strict mode: the push, or the provider's refusal. */
   check(request: Request): Push | Reply;
   /** Accept-all mode: finds the tokens, as cheaply as it can. */

@@ -3,13 +3,13 @@ import { invalidField, SalvoError } from '../../../shared/domain/common/errors.t
 import type { ImportReport } from '../../../shared/domain/readers/transfer.ts';
 import { DroppedColumns } from './dropped-columns.ts';
 import { type ColumnMap, fieldNamed, isColumn } from './formats/column-map.ts';
-import type { FileKind, Format } from './formats/format.ts';
+import type { FileFormat, FileKind } from './formats/format.ts';
 import { looseName } from './formats/spellings.ts';
 import { headerCandidates, likelyHeader, readCsv } from './read/csv.ts';
 import { pathToRecords, readJson } from './read/json.ts';
 import { MAX_COLUMNS } from './read/limits.ts';
 import { readNdjson } from './read/ndjson.ts';
-import type { Row } from './read/row.ts';
+import type { FileRow } from './read/row.ts';
 import { peek } from './read/text.ts';
 
 const HEAD_CHARACTERS = 32_768;
@@ -19,15 +19,15 @@ const HEAD_ROW_SIZE = 1000;
 /** Nothing at all, or an object at the start of the file or, should its first lines be broken, of a later line. */
 const LINES_OF_JSON = /^\s*(\{|$)|[\r\n]\{ *"[^"]/;
 
-export interface Source<Item> {
+export interface ImportFile<Item> {
   syntax: ImportReport['syntax'];
-  format: Format<Item>;
+  format: FileFormat<Item>;
   map: ColumnMap;
-  rows: AsyncGenerator<Row[]>;
+  rows: AsyncGenerator<FileRow[]>;
   dropped: DroppedColumns;
 }
 
-function recognise<Item>(names: string[], formats: Format<Item>[]): Format<Item> | undefined {
+function recognise<Item>(names: string[], formats: FileFormat<Item>[]): FileFormat<Item> | undefined {
   const loose = new Set(names.map(looseName));
   return formats.find((format) => format.recognises((name) => loose.has(looseName(name))));
 }
@@ -54,11 +54,16 @@ function unrecognised(names: string[], { fields, advice }: FileKind<unknown>, { 
   );
 }
 
-function readBy(format: Format<unknown>, { entries }: ColumnMap): (name: string) => boolean {
+function readBy(format: FileFormat<unknown>, { entries }: ColumnMap): (name: string) => boolean {
   return (name) => format.reads(name) || entries.some(({ column }) => isColumn(name, column));
 }
 
-function openCsv<Item>(head: string, text: AsyncGenerator<string>, kind: FileKind<Item>, map: ColumnMap): Source<Item> {
+function openCsv<Item>(
+  head: string,
+  text: AsyncGenerator<string>,
+  kind: FileKind<Item>,
+  map: ColumnMap,
+): ImportFile<Item> {
   const [candidates, formats] = [headerCandidates(head), kind.formats(map, true)];
   const header = candidates.find(({ cells }) => recognise(cells, formats));
   const format = header && recognise(header.cells, formats);
@@ -83,7 +88,7 @@ function openCsv<Item>(head: string, text: AsyncGenerator<string>, kind: FileKin
   return { syntax: 'csv', format, map, rows: readCsv(text, header, names), dropped };
 }
 
-async function* noting(dropped: DroppedColumns, rows: AsyncGenerator<Row[]>): AsyncGenerator<Row[]> {
+async function* noting(dropped: DroppedColumns, rows: AsyncGenerator<FileRow[]>): AsyncGenerator<FileRow[]> {
   for await (const some of rows) {
     for (const { values, line } of some) if (values) dropped.meet(Object.keys(values), line);
     yield some;
@@ -92,11 +97,11 @@ async function* noting(dropped: DroppedColumns, rows: AsyncGenerator<Row[]>): As
 
 async function openRecords<Item>(
   syntax: 'json' | 'ndjson',
-  all: AsyncGenerator<Row[]>,
+  all: AsyncGenerator<FileRow[]>,
   kind: FileKind<Item>,
   map: ColumnMap,
-): Promise<Source<Item>> {
-  const weigh = (rows: Row[]): number => rows.reduce((sum, { size }) => sum + Math.max(1, size / HEAD_ROW_SIZE), 0);
+): Promise<ImportFile<Item>> {
+  const weigh = (rows: FileRow[]): number => rows.reduce((sum, { size }) => sum + Math.max(1, size / HEAD_ROW_SIZE), 0);
   const [head, rows] = await peek(all, HEAD_ROWS, weigh);
   const formats = kind.formats(map, false);
   const fieldLists = head
@@ -105,17 +110,17 @@ async function openRecords<Item>(
     .flatMap(({ values }) => (values ? [Object.keys(values)] : []));
   const found = fieldLists.map((names) => recognise(names, formats)).find(Boolean);
   if (!found && fieldLists[0]) throw unrecognised(fieldLists[0], kind, map);
-  const format = found ?? (formats.at(-1) as Format<Item>);
+  const format = found ?? (formats.at(-1) as FileFormat<Item>);
   const dropped = new DroppedColumns(kind.fields, readBy(format, map));
   // In Salvo's own JSON an unknown field is an error, so nothing is dropped.
   return { syntax, format, map, rows: format.name === 'salvo' ? rows : noting(dropped, rows), dropped };
 }
 
-export async function openSource<Item>(
+export async function openImportFile<Item>(
   upload: AsyncGenerator<string>,
   kind: FileKind<Item>,
   map: ColumnMap,
-): Promise<Source<Item>> {
+): Promise<ImportFile<Item>> {
   const [chunks, text] = await peek(upload, HEAD_CHARACTERS);
   const head = chunks.join('').slice(0, HEAD_CHARACTERS);
   if (/\0.\0.\0/s.test(head.slice(0, 16))) {

@@ -4,7 +4,7 @@ import { readText, type SimulatorCredentials } from '../credentials.ts';
 import { bearerOf, header, json, type Peer, parseJson, type Reply, type Request } from '../exchange.ts';
 import { type ApnsChannels, isActivityPayload, isChannelRequest } from './apns-channels.ts';
 import { CLOCK_SKEW_SECONDS, verifyJwt } from './jwt.ts';
-import { MAX_PAYLOAD_BYTES, type Verdict } from './verdict.ts';
+import { MAX_PAYLOAD_BYTES, type ProviderRules } from './provider-rules.ts';
 
 const DEVICE_PATH = '/3/device/';
 /** The sandbox is another host at Apple, and this path here. */
@@ -84,7 +84,7 @@ function headerFault(request: Request, bundleId: string): string | undefined {
   return undefined;
 }
 
-export function apnsVerdict({ apns }: SimulatorCredentials, channels: ApnsChannels, now: () => number): Verdict {
+export function apnsRules({ apns }: SimulatorCredentials, channels: ApnsChannels, now: () => number): ProviderRules {
   const key = createPublicKey(readText(apns.keyFile));
   const verified = memo((jwt) => verifyJwt(jwt, 'ES256', key));
   const inUse = new WeakMap<Peer, { jwt: string; changedMs: number }>();

@@ -1,7 +1,7 @@
 // Apple's broadcast channels, and what a Live Activity's payload must hold.
 import { randomBytes } from 'node:crypto';
 import { header, json, parseJson, type Reply, type Request } from '../exchange.ts';
-import type { Push } from './verdict.ts';
+import type { Push } from './provider-rules.ts';
 
 const PATH =
   /^(?<sandbox>\/sandbox)?\/(?:1\/apps\/(?<managed>[^/]+)\/(?<resource>channels|all-channels)|4\/broadcasts\/apps\/(?<sentTo>[^/]+))$/;
