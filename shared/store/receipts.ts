@@ -10,7 +10,8 @@ const KEEP_MS = MINUTE_MS;
 
 /** Commits a step on the control tag with a receipt. If it runs twice, it writes once and is still true. */
 export async function commitOnce(db: Database, step: Transaction, access: Exclude<Access, 'read'>): Promise<boolean> {
-  const [id, now] = [randomId(), db.clock.now()];
+  const id = randomId();
+  const now = db.clock.now();
   step
     .expect('ZSCORE', keys.receipts, id, undefined)
     .add('ZADD', keys.receipts, now, id)

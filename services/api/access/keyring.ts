@@ -77,7 +77,8 @@ export class Keyring {
 
   /** Starts a session for a valid key, and returns its token. */
   async startSession(key: string): Promise<string> {
-    const [token, keyHash] = [newSecret(), hashOf(key)];
+    const token = newSecret();
+    const keyHash = hashOf(key);
     await createSession(this.db, token, keyHash === this.adminHash ? this.adminPointer(token) : keyHash);
     return token;
   }

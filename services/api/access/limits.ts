@@ -43,9 +43,11 @@ export class Limit {
 
   /** The error, if `amount` is more than is left. It counts nothing. */
   refusalOf(key: string, reply: FastifyReply, amount = 1): SalvoError | undefined {
-    const [{ used, endsAt }, max] = [this.counterOf(key), this.config().limits[this.name]];
+    const { used, endsAt } = this.counterOf(key);
+    const max = this.config().limits[this.name];
     if (amount === 0 || used + amount <= max) return undefined;
-    const [seconds, [who, what]] = [Math.ceil((endsAt - Date.now()) / SECOND_MS), WORDS[this.name]];
+    const seconds = Math.ceil((endsAt - Date.now()) / SECOND_MS);
+    const [who, what] = WORDS[this.name];
     reply.header('retry-after', seconds);
     return new SalvoError(
       'rate-limited',

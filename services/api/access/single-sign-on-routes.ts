@@ -86,7 +86,8 @@ export function singleSignOnRoutes(api: Api, context: Context, keyring: Keyring)
     exposeHeadRoute: false,
     schema: { querystring: z.strictObject({ page: z.string().max(400).default('') }) },
     async handler({ query: { page } }, reply) {
-      const [oidc, secret] = [settings(), newSecret()];
+      const oidc = settings();
+      const secret = newSecret();
       const next = await beginSignIn(oidc, secret).catch(failed);
       if (typeof next === 'string') return toPanel(reply, page, next);
       setAttempt(reply, oidc, `${secret}.${page}`);

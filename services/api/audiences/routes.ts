@@ -17,7 +17,7 @@ import { LARGE_BODY_BYTES } from '../http/input.ts';
 import { whileConnected } from '../http/server.ts';
 import { APP, estimateQuery, NO_CONTENT, senderOf } from '../http/shapes.ts';
 import { rehearse } from './rehearse.ts';
-import { removeSegment, requireSegment, saveSegment, withUserIds } from './segments.ts';
+import { readWithUserIds, removeSegment, requireSegment, saveSegment } from './segments.ts';
 import { suggest } from './suggestions.ts';
 
 const tags = ['Audiences'];
@@ -68,7 +68,7 @@ export function audienceRoutes(api: Api, context: Context): void {
     async handler({ app, caller, params: { name } }) {
       const segment = await requireSegment(context, app, name);
       if (!managesReaders(caller)) return segment;
-      return { ...segment, filter: await withUserIds(context, app, segment.filter) };
+      return { ...segment, filter: await readWithUserIds(context, app, segment.filter) };
     },
   });
 

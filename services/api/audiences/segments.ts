@@ -31,8 +31,8 @@ export async function requireSegment({ store }: Context, app: App, name: string)
 }
 
 /** The filter as it was saved, but for erased users. A list that has nobody left cannot be written as `userIds`. */
-export async function withUserIds(context: Context, app: App, whole: Filter): Promise<Filter> {
-  const filter = await withChildren(whole, (child) => withUserIds(context, app, child));
+export async function readWithUserIds(context: Context, app: App, whole: Filter): Promise<Filter> {
+  const filter = await withChildren(whole, (child) => readWithUserIds(context, app, child));
   const { userList, ...rest } = filter;
   if (!userList) return filter;
   const userIds = [...(await readUserList(context.store, app.name, userList.id))].sort();

@@ -18,7 +18,8 @@ function commonest(counts: Iterable<[string, number]>, most: number): string[] {
 
 /** `readers` holds each reader's packed values. What only one of them has, such as an address, is private. */
 function knownKeys(readers: string[]): Suggestions['tags'] {
-  const [holders, byKey] = [new Map<string, number>(), new Map<string, Map<string, number>>()];
+  const holders = new Map<string, number>();
+  const byKey = new Map<string, Map<string, number>>();
   for (const packed of readers) {
     for (const [key, value] of Object.entries(unpackTags(packed))) {
       const values = byKey.get(key) ?? new Map<string, number>();

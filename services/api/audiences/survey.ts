@@ -94,7 +94,8 @@ async function surveyPlace(
   const clocks = new Map([['', own], ...otherServices.map((service) => [service, new Counter()] as const)]);
   const [locales, unmatched] = [new Counter(), new Counter()];
   const terms = capTermsOf(app, source, source.story ?? [], place);
-  let [unfit, capped] = [0, 0];
+  let unfit = 0;
+  let capped = 0;
   for await (const profiles of stretches(plan)) {
     signal?.throwIfAborted();
     const decide = await plan.decider(idsOf(profiles), source.delivery.startsAt);
@@ -130,7 +131,8 @@ export function unmatchedIn(
   { active, platforms }: PlatformTotals,
   count: number,
 ): Ledger {
-  const [reasons, surveyed] = [{} as Ledger, new Set(surveys.map(({ platform }) => platform))];
+  const reasons = {} as Ledger;
+  const surveyed = new Set(surveys.map(({ platform }) => platform));
   let unread = active - count;
   function note(reason: string, amount: number): void {
     if (amount > 0) addTo(reasons, reason === 'userList' ? 'userIds' : reason, amount);

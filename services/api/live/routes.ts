@@ -17,7 +17,7 @@ import { CONTROL } from '../http/confirmation.ts';
 import { LARGE_BODY_BYTES } from '../http/input.ts';
 import { APP, idempotencyHeaders, idParams, pageFields, senderOf } from '../http/shapes.ts';
 import { endLive, requireLive, startLive, updateLive } from './events.ts';
-import { listLiveEvents, liveStatusOf, liveSummaryOf } from './status.ts';
+import { listLiveEvents, readLiveStatus, readLiveSummary } from './status.ts';
 
 const EVENTS = `${APP}/live`;
 const EVENT = `${EVENTS}/:id`;
@@ -39,7 +39,7 @@ export function liveRoutes(api: Api, context: Context): void {
       const { app, body, caller } = request;
       const { broadcast, isNew } = await startLive(context, app, body, senderOf(request));
       if (isNew) await auditBroadcast(context, caller, 'live.start', broadcast);
-      const status = await liveStatusOf(context, app, await requireLive(context, app, broadcast.id));
+      const status = await readLiveStatus(context, app, await requireLive(context, app, broadcast.id));
       return reply.code(202).header('location', `/v1/apps/${app.name}/live/${status.id}`).send(status);
     },
   });
@@ -66,8 +66,8 @@ export function liveRoutes(api: Api, context: Context): void {
       response: { 200: z.union([liveStatusSchema, liveSummarySchema]) },
     },
     async handler({ app, params: { id }, caller }) {
-      if (caller.role === 'device') return liveSummaryOf(context, app, id);
-      return liveStatusOf(context, app, await requireLive(context, app, id));
+      if (caller.role === 'device') return readLiveSummary(context, app, id);
+      return readLiveStatus(context, app, await requireLive(context, app, id));
     },
   });
 
@@ -93,7 +93,7 @@ export function liveRoutes(api: Api, context: Context): void {
           summary: summaryOf(body.alert ?? {}),
         });
       }
-      return liveStatusOf(context, app, record);
+      return readLiveStatus(context, app, record);
     },
   });
 
@@ -111,7 +111,7 @@ export function liveRoutes(api: Api, context: Context): void {
       const { record, isChanged } = await endLive(context, app, id, body ?? {});
       const summary = summaryOf(body?.alert ?? {});
       if (isChanged) await audit(context, caller, { action: 'live.end', apps: [app.name], target: id, summary });
-      return liveStatusOf(context, app, record);
+      return readLiveStatus(context, app, record);
     },
   });
 }

@@ -8,7 +8,7 @@ import { statusOf } from '../reports/status.ts';
 import { noSuchEvent, requireLive } from './events.ts';
 
 /** Undefined while the start is not stored, and once it has left the history. */
-async function statusIfStarted(context: Context, record: LiveRecord): Promise<LiveStatus | undefined> {
+async function readStatusIfStarted(context: Context, record: LiveRecord): Promise<LiveStatus | undefined> {
   const { event, channel, round } = record;
   const broadcasts = await readBroadcasts(context.store, event.app, [...new Set([event.id, round.id])]);
   const [start, fanOut] = await Promise.all(broadcasts.map((broadcast) => statusOf(context, broadcast)));
@@ -30,14 +30,14 @@ async function statusIfStarted(context: Context, record: LiveRecord): Promise<Li
   };
 }
 
-export async function liveStatusOf(context: Context, app: App, record: LiveRecord): Promise<LiveStatus> {
-  const status = await statusIfStarted(context, record);
+export async function readLiveStatus(context: Context, app: App, record: LiveRecord): Promise<LiveStatus> {
+  const status = await readStatusIfStarted(context, record);
   if (!status) throw noSuchEvent(app, record.event.id);
   return status;
 }
 
 /** For the public key, to which an event does not exist until its start has begun. */
-export async function liveSummaryOf(context: Context, app: App, id: string): Promise<LiveSummary> {
+export async function readLiveSummary(context: Context, app: App, id: string): Promise<LiveSummary> {
   const [{ event }, start] = await Promise.all([
     requireLive(context, app, id),
     readBroadcast(context.store, app.name, id),
@@ -55,7 +55,7 @@ export async function listLiveEvents(
   const statuses = await Promise.all(
     ids.map(async (id) => {
       const record = await readLive(context.store, { app: app.name, id });
-      return record && statusIfStarted(context, record);
+      return record && readStatusIfStarted(context, record);
     }),
   );
   return { events: statuses.filter((status) => status !== undefined), next };

@@ -13,7 +13,8 @@ export async function findDevices(db: Database, app: string, targets: readonly T
   const refs = targets.map(({ token }) => (token === undefined ? [] : namesOf(token)));
   const userIds = targets.flatMap(({ userId }) => userId ?? []);
   const [byToken, byUser] = await Promise.all([findByTokens(db, app, refs.flat()), findByUsers(db, app, userIds)]);
-  const [tokens, users] = [byToken.values(), byUser.values()];
+  const tokens = byToken.values();
+  const users = byUser.values();
   return targets.map(({ userId }, position) => [
     ...(refs[position] ?? []).flatMap(() => tokens.next().value ?? []),
     ...(userId === undefined ? [] : (users.next().value ?? [])),

@@ -64,7 +64,8 @@ export function subscriberRoutes(api: Api, context: Context): void {
     },
     async handler(request, reply) {
       const { app, body } = request;
-      const [unread, touched] = [unreadIn.get(request), narrowed(request)];
+      const unread = unreadIn.get(request);
+      const touched = narrowed(request);
       if (!unread) return answer(request, await register(store, app, body, touched));
       await registerDevice(store, app, body, { unread, refusalOf: limitOf(request, reply), touched });
       return reply.code(204).send();

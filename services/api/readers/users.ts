@@ -4,7 +4,7 @@ import { SalvoError } from '../../../shared/domain/common/errors.ts';
 import { unpackTags } from '../../../shared/domain/packed/tags.ts';
 import { userKey } from '../../../shared/domain/readers/record.ts';
 import type { Erasure, User } from '../../../shared/domain/readers/user.ts';
-import { pseudonymOf } from '../../../shared/store/access/pseudonyms.ts';
+import { readPseudonym } from '../../../shared/store/access/pseudonyms.ts';
 import { isOutOfMemory } from '../../../shared/store/redis/faults.ts';
 import type { Store } from '../../../shared/store/store.ts';
 import { readUsers } from '../../../shared/store/subscribers/attributes.ts';
@@ -66,7 +66,7 @@ export async function updateUser(context: Context, caller: Caller, app: App, use
   const result = await changeOrWithdraw(context.store, app, user);
   if (result?.outcome === 'refused') throw result.error;
   if (result?.changedConsent && isAudited(caller)) {
-    const target = await pseudonymOf(context.store, app.name, user.userId);
+    const target = await readPseudonym(context.store, app.name, user.userId);
     await audit(context, caller, {
       action: user.optedOut ? 'user.optOut' : 'user.optIn',
       apps: [app.name],
@@ -82,7 +82,7 @@ export async function previewErasure({ store }: Context, app: App, userId: strin
   const [devices, attributes, auditTarget] = await Promise.all([
     findOwned(store, app.name, userKey(userId)),
     attributesOf(store, app, userId),
-    pseudonymOf(store, app.name, userId),
+    readPseudonym(store, app.name, userId),
   ]);
   return { devices: devices.length, attributes: Object.keys(attributes).length, auditTarget };
 }

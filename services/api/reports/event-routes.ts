@@ -33,7 +33,8 @@ export function eventRoutes(api: Api, context: Context, keyring: Keyring): void 
     },
     async handler(request, reply) {
       const first = await feed.read(request.app.name, request.params.id);
-      const [events, connected] = [new PassThrough(), whileConnected(reply)];
+      const events = new PassThrough();
+      const connected = whileConnected(reply);
 
       function send({ status, json }: StatusEvent): void {
         if (!events.writable) return;

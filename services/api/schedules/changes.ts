@@ -29,7 +29,7 @@ import type { Sender } from '../broadcasts/fire.ts';
 import type { Context } from '../context.ts';
 import { assertRevision } from '../revision.ts';
 import { authorshipAfterSave, authorsOf } from './authors.ts';
-import { followChange } from './recall.ts';
+import { stageOccurrenceChanges } from './recall.ts';
 
 export interface ScheduleChange<Result = Schedule> {
   schedule: Result;
@@ -67,7 +67,7 @@ function changeSchedule<Result extends Schedule | undefined>(
     const now = store.clock.now();
     const next = await change(before, now);
     if (next === before) return { schedule: next, isChanged: false };
-    const occurrences = before ? await followChange(context, app, step, before, next) : [];
+    const occurrences = before ? await stageOccurrenceChanges(context, app, step, before, next) : [];
     const schedule = next && { ...next, broadcast: await apart(step, next), occurrences };
     stageSchedule(step, { app: app.name, name }, before, schedule, now);
     return { schedule, isChanged: true };

@@ -22,7 +22,7 @@ function stopped(story: Story, now: number): Story {
 }
 
 /** Adds to `step` what becomes of the occurrences of `before` under `next`, and gives them as they are then. */
-export async function followChange(
+export async function stageOccurrenceChanges(
   context: Context,
   app: App,
   step: StepWithLists,
@@ -32,7 +32,7 @@ export async function followChange(
   const { store } = context;
   const now = store.clock.now();
 
-  async function withNewContent(
+  async function stageNewContent(
     schedule: Schedule,
     occurrence: Occurrence,
     story: Story,
@@ -71,7 +71,7 @@ export async function followChange(
     // One that has a correction or a winner is in an editor's hands.
     if (!head || !isRunning(head) || story.at(-1)?.id !== head.id || isSame(before.broadcast, next.broadcast))
       return occurrence;
-    return withNewContent(next, occurrence, story, head);
+    return stageNewContent(next, occurrence, story, head);
   }
 
   const heads = await readBroadcasts(

@@ -20,7 +20,7 @@ import { CONTROL } from '../http/confirmation.ts';
 import { LARGE_BODY_BYTES } from '../http/input.ts';
 import { APP, NO_CONTENT, senderOf } from '../http/shapes.ts';
 import { deleteSchedule, required, type ScheduleChange, saveSchedule, setSchedulePaused } from './changes.ts';
-import { scheduleStatusOf, timesOf } from './status.ts';
+import { readScheduleStatus, timesOf } from './status.ts';
 
 const SCHEDULES = `${APP}/schedules`;
 const SCHEDULE = `${SCHEDULES}/:name`;
@@ -38,8 +38,8 @@ const SUMMARIES = {
 export function scheduleRoutes(api: Api, context: Context): void {
   const { store } = context;
 
-  async function statusOf(app: App, schedule: Schedule): Promise<ScheduleStatus> {
-    return scheduleStatusOf(context, app, schedule, await readScheduleZones(context, app));
+  async function readStatusOf(app: App, schedule: Schedule): Promise<ScheduleStatus> {
+    return readScheduleStatus(context, app, schedule, await readScheduleZones(context, app));
   }
 
   async function answer(
@@ -50,7 +50,7 @@ export function scheduleRoutes(api: Api, context: Context): void {
     const summary = `${schedule.name}: ${summaryOf(schedule.broadcast.message)}`;
     if (isChanged)
       await audit(context, caller, { action: `schedule.${verb}`, apps: [app.name], target: schedule.name, summary });
-    return statusOf(app, schedule);
+    return readStatusOf(app, schedule);
   }
 
   api.get(SCHEDULES, {
@@ -63,7 +63,7 @@ export function scheduleRoutes(api: Api, context: Context): void {
     },
     async handler({ app }) {
       const [all, zones] = await Promise.all([readSchedules(store, app.name), readScheduleZones(context, app)]);
-      return { schedules: await Promise.all(all.map((schedule) => scheduleStatusOf(context, app, schedule, zones))) };
+      return { schedules: await Promise.all(all.map((schedule) => readScheduleStatus(context, app, schedule, zones))) };
     },
   });
 
@@ -84,7 +84,7 @@ export function scheduleRoutes(api: Api, context: Context): void {
     config: { roles: READERS },
     schema: { ...ofOne, operationId: 'readSchedule', summary: 'Read a schedule' },
     handler: async ({ app, params: { name } }) =>
-      statusOf(app, required(app, name, await readSchedule(store, app.name, name))),
+      readStatusOf(app, required(app, name, await readSchedule(store, app.name, name))),
   });
 
   api.put(SCHEDULE, {

@@ -34,7 +34,7 @@ export function timesOf(
   return { next: coming.map(shownTime), quiet };
 }
 
-export async function scheduleStatusOf(
+export async function readScheduleStatus(
   { store }: Context,
   app: App,
   schedule: Schedule,
@@ -47,7 +47,8 @@ export async function scheduleStatusOf(
     latest.map(({ ids }) => ({ app: app.name, id: ids.at(-1) ?? '' })),
   );
   const occurrences = latest.map((occurrence, position) => {
-    const [stamp, { problem }] = [stamps[position], occurrence];
+    const stamp = stamps[position];
+    const { problem } = occurrence;
     const made = stamp && { id: occurrence.ids.at(-1), state: stateOf(JSON.parse(stamp)) };
     return { at: shownTime(occurrence), problem, ...made };
   });

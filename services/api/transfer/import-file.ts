@@ -64,7 +64,8 @@ function openCsv<Item>(
   kind: FileKind<Item>,
   map: ColumnMap,
 ): ImportFile<Item> {
-  const [candidates, formats] = [headerCandidates(head), kind.formats(map, true)];
+  const candidates = headerCandidates(head);
+  const formats = kind.formats(map, true);
   const header = candidates.find(({ cells }) => recognise(cells, formats));
   const format = header && recognise(header.cells, formats);
   if (!format) throw unrecognised(likelyHeader(candidates), kind, map);

@@ -64,7 +64,8 @@ export class SourceApps {
   }
 
   private objectionTo(given: string, isBundleId: boolean): string | undefined {
-    const [key, name] = [keyOf(given), quoted(given)];
+    const key = keyOf(given);
+    const name = quoted(given);
     if (this.retired.has(key)) return `${name} is among the apps to retire`;
     if (this.chosen.size > 0) return this.chosen.has(key) ? undefined : `${name} is not among the apps that you named`;
     const isForeign = isBundleId && this.bundleId && key !== keyOf(this.bundleId);

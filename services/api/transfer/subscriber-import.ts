@@ -99,7 +99,8 @@ class SubscriberImporter implements Importer<Change, ChangeResult> {
   /** Only for a device that is stored with its user, so that an old export cannot bring an erased user back. */
   private async writeAttributes(changes: Change[], results: ChangeResult[]): Promise<void> {
     const positions = [...changes.keys()].filter((at) => {
-      const [{ user }, result] = [changes[at] as Change, results[at] as ChangeResult];
+      const { user } = changes[at] as Change;
+      const result = results[at] as ChangeResult;
       return user && 'record' in result && result.record.userId === user.userId;
     });
     if (positions.length === 0) return;

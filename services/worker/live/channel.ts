@@ -17,7 +17,8 @@ import { readRepeatAt } from './repeats.ts';
 
 /** Longer than a request can take, with the wait for its connection. */
 const LEASE_MS = 15_000;
-const [FIRST_RETRY_MS, LONGEST_RETRY_MS] = [100, 30_000];
+const FIRST_RETRY_MS = 100;
+const LONGEST_RETRY_MS = 30_000;
 const NO_CREDENTIALS = "A worker's config file has no APNs credentials for this app. Give every node the same file.";
 
 type Result = Partial<ChannelProgress> | { problem: string; afterMs?: number };
@@ -35,7 +36,8 @@ export class ChannelKeeper {
   }
 
   private publisherOf(app: string): Publisher | undefined {
-    const [service, known] = [channelServiceOf(this.node, app), this.publishers.get(app)];
+    const service = channelServiceOf(this.node, app);
+    const known = this.publishers.get(app);
     if (!service?.channels) return undefined;
     if (known?.revision === service.revision) return known.publisher;
     if (known) this.node.spawn('closing', known.publisher.close());
@@ -55,7 +57,8 @@ export class ChannelKeeper {
     const deleteAt = event.endedAt ? event.endedAt + (start ? LIVE_LINGER_MS : 0) : Infinity;
     const isBehind = channel.sequence < event.sequence;
     const sendAt = !start ? Infinity : isBehind ? 0 : await readRepeatAt(node.store, record, start);
-    const [dueAt, now] = [Math.min(sendAt, deleteAt), node.now()];
+    const dueAt = Math.min(sendAt, deleteAt);
+    const now = node.now();
     if (!event.endedAt) this.publisherOf(event.app)?.warm();
     if (now < dueAt) return dueAt;
     if (now < channel.busyUntil) return channel.busyUntil;

@@ -37,7 +37,8 @@ export class LiveEvents {
 
   /** An event ends by itself when its time is up, or when its start was called off or never stored. */
   private async endIfDue(record: LiveRecord, start: Broadcast | undefined): Promise<number> {
-    const [{ event }, now] = [record, this.node.now()];
+    const { event } = record;
+    const now = this.node.now();
     const isCalledOff = start && !hasStarted(start) && !isRunning(start);
     const endAt = isCalledOff ? now : start ? endsAt(event) : event.createdAt + STARTING_MS;
     if (now >= endAt) await writeEvent(this.node.store, record, ended(record, {}, now));
@@ -46,7 +47,8 @@ export class LiveEvents {
 
   private async clearUp(record: LiveRecord, start: Broadcast | undefined): Promise<number> {
     const { store, config } = this.node;
-    const [{ event, channel }, now] = [record, this.node.now()];
+    const { event, channel } = record;
+    const now = this.node.now();
     if (start && isRunning(start)) {
       await writeStory(store, [start], withEvent([start], start.id, 'cancel', now));
       return now;

@@ -8,12 +8,13 @@ import { readLedgers } from '../../../shared/store/broadcasts/broadcasts.ts';
 import type { LiveRecord } from '../../../shared/store/live/events.ts';
 import type { Store } from '../../../shared/store/store.ts';
 
-/** Each repeat comes when the update is this many times as old as at the one before. */
+/** An update that was last repeated 10 seconds after it was made is next repeated after 40, and then after 160. */
 const GROWTH = 4;
 
 /** When to send the channel its newest state again, or to ask once more. */
 export async function readRepeatAt(store: Store, { event, channel }: LiveRecord, start: Broadcast): Promise<number> {
-  const [{ sentAt }, now] = [channel, store.clock.now()];
+  const { sentAt } = channel;
+  const now = store.clock.now();
   if (!sentAt) return Infinity;
   const dueAt = Math.max(sentAt + LIVE_ARRIVAL_MS, event.updatedAt + GROWTH * (sentAt - event.updatedAt));
   if (now < dueAt) return dueAt;

@@ -1,6 +1,6 @@
-// Takes a live event's updates to the phones that have no channel, one round at a time. A round that is under way
-// sends the newest state, and the next is for those whom it had passed. Starting afresh at each update would starve
-// the end of a large audience.
+// Takes a live event's updates to the phones that have no channel, one round at a time. Say the round for 1-0 is
+// half done when the score becomes 2-0. It sends 2-0 to the second half, and the next round sends 2-0 to the first.
+// Starting afresh at each update would starve the end of a large audience.
 import type { Broadcast } from '../../../shared/domain/broadcasts/broadcast.ts';
 import { isScanned } from '../../../shared/domain/broadcasts/broadcast.ts';
 import { isRunning } from '../../../shared/domain/broadcasts/lifecycle.ts';

@@ -8,7 +8,8 @@ import type { WorkerNode } from '../node/node.ts';
 export function keepStats(node: WorkerNode): () => Promise<void> {
   let closedOn = 0;
   return async () => {
-    const [today, { apps, traceDays }] = [dayOf(node.now()), node.config()];
+    const today = dayOf(node.now());
+    const { apps, traceDays } = node.config();
     for (const app of apps.values()) await sampleDay(node.store, app.name, app.rejected);
     if (today === closedOn) return;
     const last = today - Math.ceil(traceDays) - 2;

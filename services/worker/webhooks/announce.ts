@@ -38,7 +38,8 @@ export async function announce(
   const jobs = hooks.map((hook) =>
     jobOf([{ id: `msg_${digest(occasion, hook)}`, hook, body, attempts: 0 } satisfies QueuedCall]),
   );
-  const [lane, isSafe] = [webhookLane(app), node.store.beginChange()];
+  const lane = webhookLane(app);
+  const isSafe = node.store.beginChange();
   await put(node.store, lane, [{ jobs, receipt: { key: keys.receipt(lane, id), keepMs: HOUR_MS } }], 'running-work');
   if (!(await isSafe([WEBHOOK_SHARD]))) throw new SalvoError('unavailable', 'The replicas do not have the event yet.');
 }

@@ -21,7 +21,11 @@ export interface Outcomes {
   ids: string[];
 }
 
-/** A broadcast's audience: the sender's filter, and what its story adds to that. */
+/**
+ * A broadcast's audience: the sender's filter, and what its story adds to that. Say a test goes to 20% of a topic. It has
+ * the slice 0 to 20. Its winner has the same filter and seed and the slice 20 to 100, so it reaches exactly the others. A
+ * correction for those who received the test has `only: { group: 'received', ids: [the test] }`.
+ */
 export interface Selection {
   /** Empty for everyone. */
   filter: Filter;

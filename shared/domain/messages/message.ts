@@ -280,7 +280,8 @@ export function narrowedTo({ variants = [], ...rest }: Message, winner: string):
 /** The opposite of `narrowedTo`: a test's message, with the winner's variant and all that is shared from `changed`. */
 export function widenedTo(test: Message, winner: string, { variants: changed = [], ...shared }: Message): Message {
   const withName = (variant: Variant, index: number): Variant => ({ ...variant, name: variantName(variant, index) });
-  const [before, after] = [(test.variants ?? []).map(withName), changed.map(withName)];
+  const before = (test.variants ?? []).map(withName);
+  const after = changed.map(withName);
   const added = after.filter(({ name, share }) => !share && !before.some((variant) => variant.name === name));
   const kept = before.flatMap((variant) => {
     const { name, share, when } = variant;

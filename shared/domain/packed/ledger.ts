@@ -1,4 +1,5 @@
-// A ledger is a flat map of counters, kept per lane. Its fields are `name` or `name:detail`.
+// A ledger is a flat map of counters, kept per lane. Its fields are `name` or `name:detail`, as in
+// `{ matched: 10, sent: 7, 'invalid:BadDeviceToken': 1, pending: 2 }`.
 import { iso, MINUTE_MS, SECOND_MS } from '../common/clock.ts';
 import { type Counts, ENDINGS, type Ending, type Timeline } from '../reports/reports.ts';
 
@@ -43,7 +44,10 @@ export function wakesOf(ledger: Ledger): { at: string; count: number }[] {
     .map(([at, count]) => ({ at: iso(Number(at)), count }));
 }
 
-/** The timeline's field for a moment. Periods grow with the broadcast's age, so a long one stays small. */
+/**
+ * The timeline's field for a moment. Periods grow with the broadcast's age, so a long one stays small:
+ * after 5 seconds it is `period:5+1`, and after 205 it is `period:200+10`.
+ */
 export function periodField(startsAt: number, now: number, shortestMs = SECOND_MS): string {
   const ageMs = Math.max(0, now - startsAt);
   const periodMs = [SECOND_MS, 10 * SECOND_MS, MINUTE_MS, 10 * MINUTE_MS, 60 * MINUTE_MS].find(

@@ -25,7 +25,8 @@ import { packTags, unpackTags } from './tags.ts';
 export { unpackTags };
 
 /** How many columns of a profile come before these. */
-export const [USER_ID_COLUMN, ATTRIBUTES_COLUMN] = [6, 10];
+export const USER_ID_COLUMN = 6;
+export const ATTRIBUTES_COLUMN = 10;
 
 /** In base 36, which lasts until 2097. */
 const DAY_DIGITS = 3;

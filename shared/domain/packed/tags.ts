@@ -60,10 +60,12 @@ export function unpackTags(packed: string): Tags {
 }
 
 /** The most JSON that one character can take, and that a number can with the punctuation of its entry. */
-const [MOST_CHARACTER_BYTES, MOST_OTHER_BYTES] = [6, 32];
+const MOST_CHARACTER_BYTES = 6;
+const MOST_OTHER_BYTES = 32;
 
 export function tagsFit(tags: Tags): boolean {
-  let [count, mostBytes] = [0, 0];
+  let count = 0;
+  let mostBytes = 0;
   for (const key in tags) {
     const value = tags[key];
     count++;

@@ -17,7 +17,7 @@ import {
 } from './report.ts';
 
 /** A device key can make up topics, so only this many of the largest have figures. */
-export const MAX_TOPICS = 100;
+export const MAX_DAILY_TOPICS = 100;
 const RANKED = 5;
 /** More than are shown, so that one platform or topic still finds its own among them. */
 const RANKED_KEPT = 20;
@@ -162,7 +162,7 @@ export function statsOf(days: Day[], query: StatsQuery, now: number): Stats {
     return [...new Set(names)]
       .map((name) => ({ name, ...figuresOf(whole, audience, [`${kind}:${name}`]) }))
       .sort((first, second) => (second.active ?? 0) - (first.active ?? 0) || second.sent - first.sent)
-      .slice(0, MAX_TOPICS);
+      .slice(0, MAX_DAILY_TOPICS);
   }
   function present({ id, title, at, ...entry }: DayEntry): RankedBroadcast {
     const { sent, opened, rate } = openRate(amountIn(entry.sent, platform), amountIn(entry.opened, platform));

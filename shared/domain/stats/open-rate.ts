@@ -3,7 +3,8 @@ import type { OpenRate } from '../reports/reports.ts';
 /** With the 95% Wilson interval, which stays honest for small samples and rates near zero. */
 export function openRate(sent: number, opened: number): OpenRate {
   if (sent === 0) return { sent, opened, rate: 0, low: 0, high: 1 };
-  const [z, rate] = [1.96, Math.min(1, opened / sent)];
+  const z = 1.96;
+  const rate = Math.min(1, opened / sent);
   const centre = rate + z ** 2 / (2 * sent);
   const spread = z * Math.sqrt((rate * (1 - rate)) / sent + z ** 2 / (4 * sent ** 2));
   const scale = 1 + z ** 2 / sent;

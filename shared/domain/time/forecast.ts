@@ -10,7 +10,8 @@ export interface Wave {
 /** How many leave before they expire, at this speed. */
 export function sentInTime(waves: Wave[], ratePerSecond = Infinity): number {
   const perMs = ratePerSecond / SECOND_MS;
-  let [sent, busyUntil] = [0, 0];
+  let sent = 0;
+  let busyUntil = 0;
   for (const { at, expiresAt, count } of waves.toSorted((first, second) => first.at - second.at)) {
     const start = Math.max(at, busyUntil);
     const inTime = start < expiresAt ? Math.min(count, Math.floor((expiresAt - start) * perMs)) : 0;

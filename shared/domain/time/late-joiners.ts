@@ -1,5 +1,5 @@
-// A local-time broadcast starts a day before its last readers' time. As each zone's time comes, the audience is read
-// again for those who have joined since.
+// A local-time broadcast starts when its time comes in the first zone. One for 07:00 is scanned at noon the day before in
+// New York, so a reader who subscribes there at midnight is a late joiner. At 07:00 in New York, it is scanned again for them.
 
 import type { Facts } from '../audiences/facts.ts';
 import { isAmong, type Selection } from '../audiences/selection.ts';
@@ -14,7 +14,7 @@ const ZONE_STEP_MS = 15 * MINUTE_MS;
 
 type Planned = { audience: Selection; delivery: Delivery };
 
-/** A follow-up for those who got or missed an earlier push has nobody to gain, unless it takes over its joiners. */
+/** Whether late joiners get it. A correction for those who received a push has none, unless it stops that push and so inherits them. */
 export function mayGrow({ audience, delivery }: Planned): boolean {
   return delivery.localTime !== undefined && (!audience.only || audience.joiners !== undefined);
 }

@@ -22,7 +22,8 @@ const offsetsOf = memo((name) => {
 
 /** The first minute in (from, to] with another offset than `from` has. */
 function clockChange(offsetAt: (minute: number) => number, from: number, to: number): number {
-  let [before, after] = [from, to];
+  let before = from;
+  let after = to;
   while (after - before > 1) {
     const middle = Math.floor((before + after) / 2);
     if (offsetAt(middle) === offsetAt(from)) before = middle;

@@ -79,7 +79,8 @@ export function openHuaweiSender<Ticket>(api: HuaweiApi, events: ProviderEvents<
     },
     prepare(notification) {
       const build = (one: Notification): string => JSON.stringify(huaweiMessage(one, api.settings));
-      const [common, template] = [build(notification), templateOf(notification, HUAWEI_RULES, build)];
+      const common = build(notification);
+      const template = templateOf(notification, HUAWEI_RULES, build);
       return (token, ticket, reader) => {
         // Readers whose placeholders come out the same share a request.
         const message = template?.(reader) ?? common;

@@ -38,7 +38,8 @@ function cut(value: string, placeholder: Placeholder, maxBytes: number): string 
   if (bytesOf(value, placeholder) <= maxBytes) return value;
   const ending = placeholder.isInLink ? '' : ELLIPSIS;
   // Each character has a byte at least.
-  let [fits, tooLong] = [0, Math.min(value.length, maxBytes + 1)];
+  let fits = 0;
+  let tooLong = Math.min(value.length, maxBytes + 1);
   const characters = graphemes.segment(value);
   const upTo = (index: number): string => value.slice(0, characters.containing(index)?.index);
   while (tooLong - fits > 1) {

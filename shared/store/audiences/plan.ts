@@ -1,4 +1,4 @@
-// A source made ready for one place: how to find its subscribers, and how to decide about each.
+// An audience and a message made ready for one place: how to find its subscribers, and how to decide about each.
 
 import type { Facts } from '../../domain/audiences/facts.ts';
 import type { Place } from '../../domain/audiences/selection.ts';

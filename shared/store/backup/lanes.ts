@@ -45,7 +45,8 @@ export async function readLane(redis: Connection, lane: Lane): Promise<LaneEntry
   const buriedIds = new Set(buried);
   const puts = new Map<string, Put>();
   for (let at = 0; at < jobs.length; at += 2) {
-    const [id, job] = [jobs[at] as string, JSON.parse(jobs[at + 1] as string)];
+    const id = jobs[at] as string;
+    const job = JSON.parse(jobs[at + 1] as string);
     const wait = waits.get(id);
     // A worker holds it, and any of its pushes may have left.
     if (!wait) {

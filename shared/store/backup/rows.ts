@@ -84,7 +84,8 @@ export async function restoreRows(db: Database, split: Split, { place, rows }: R
     ([shard, here]) => {
       const writer = new RowWriter(app, shard);
       for (const at of here) {
-        const [row, slot] = [rows[at] as Rows, slots[at] as Slot];
+        const row = rows[at] as Rows;
+        const slot = slots[at] as Slot;
         const location = { app, platform, shard, id: rowId(row.profile) };
         writer.write(location, undefined, row);
         const entry = { row: location, optedOutAt: optedOutAtOf(records[at] as SubscriberRecord) };

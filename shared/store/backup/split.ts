@@ -42,14 +42,16 @@ export class Split {
 
   /** Each gets as many of the ids that were given out. The old shard keeps the highest, so `moved` need only look down. */
   private divide(place: Place, range: IdRange, jumps: IdRange[]): Run[] {
-    const [all, shards] = [IdRuns.around(range, jumps), this.shardsOf(place.shard)];
+    const all = IdRuns.around(range, jumps);
+    const shards = this.shardsOf(place.shard);
     const size = Math.ceil(all.size / shards.length);
     const endOf = (part: number): number => {
       const left = all.size - part * size;
       return left > 0 ? all.at(left - 1) : range.afterId;
     };
     return shards.map((shard, part) => {
-      const [afterId, lastId] = [endOf(part + 1), part === 0 ? range.lastId : endOf(part)];
+      const afterId = endOf(part + 1);
+      const lastId = part === 0 ? range.lastId : endOf(part);
       const bounds = part > 0 && lastId === afterId ? NO_IDS : { afterId, lastId };
       return { shard, ...bounds, ids: all.between(afterId, lastId) };
     });

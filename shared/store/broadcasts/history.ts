@@ -32,7 +32,8 @@ function historyEntry({ createdAt, id, firedBy, label = '', audience, message }:
 
 export function enterInHistory(step: Transaction, broadcast: Broadcast): void {
   if (isUnlisted(broadcast)) return;
-  const [{ app }, entry] = [broadcast, historyEntry(broadcast)];
+  const { app } = broadcast;
+  const entry = historyEntry(broadcast);
   step.add('ZADD', keys.history(app), 0, entry);
   if (isAhead(broadcast) && !hasHold(broadcast, 'review')) step.add('ZADD', keys.upcoming(app), 0, entry);
 }

@@ -16,7 +16,8 @@ export interface Lock {
 
 /** The right to migrate or restore, or undefined while another node has it. It lapses when its holder dies. */
 export async function takeLock(redis: Connection): Promise<Lock | undefined> {
-  const [key, holder] = [keys.migrationLock, randomId()];
+  const key = keys.migrationLock;
+  const holder = randomId();
   const take = new Transaction().claim(key, 'holder', holder).add('PEXPIRE', key, LEASE_MS);
   if (!(await take.commit(redis, 'running-work'))) return undefined;
 

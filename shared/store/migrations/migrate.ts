@@ -25,7 +25,9 @@ function note(lock: Lock, field: string, value: string): Promise<void> {
 }
 
 function walkerFor({ name }: MigrationStep, { redis }: Database, log: Logger, lock: Lock): Migration['walk'] {
-  let [walks, visited, loggedAt] = [0, 0, performance.now()];
+  let walks = 0;
+  let visited = 0;
+  let loggedAt = performance.now();
   return async (pattern, visit) => {
     // A step may walk one pattern twice, so each walk is told by its turn as well.
     const walk = `${name} ${++walks} ${pattern}`;

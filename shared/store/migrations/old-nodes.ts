@@ -73,7 +73,8 @@ export async function drainOldWorkers(db: Database, log: Logger, lock: Lock): Pr
 async function untilGone(redis: Connection, log: Logger): Promise<void> {
   if (!(await mayHaveOldNodes(redis))) return;
   log.info('Waiting for nodes of the older Salvo to let go of Redis');
-  let [deadline, lastBeat] = [performance.now() + NOTICE_MS, ''];
+  let deadline = performance.now() + NOTICE_MS;
+  let lastBeat = '';
   while (performance.now() < deadline && (await mayHaveOldNodes(redis))) {
     // A worker that still beats has not noticed yet, however long that takes.
     const beat = String(await redis.zrevrange(keys.heartbeats, 0, 0, 'WITHSCORES'));

@@ -27,7 +27,8 @@ const MULTI_HOST =
 
 /** Lets `isOutage` know this connection's faults. */
 function watched<Client extends Connection>(redis: Client): Client {
-  const [send, pipeline] = [redis.sendCommand.bind(redis), redis.pipeline.bind(redis)];
+  const send = redis.sendCommand.bind(redis);
+  const pipeline = redis.pipeline.bind(redis);
   redis.sendCommand = ((...args: Parameters<typeof send>) => {
     noteUnanswered(args[0]);
     return Reflect.apply(send, redis, args);
@@ -92,7 +93,8 @@ function create(url: string): Connection {
     host: hostOf(`tcp://${host}`),
     port: Number(new URL(`tcp://${host}`).port) || (kind === 'cluster' ? 6379 : 26379),
   }));
-  const [usesTls, firstHost] = [scheme === 'rediss', nodes[0]?.host as string];
+  const usesTls = scheme === 'rediss';
+  const firstHost = nodes[0]?.host as string;
   const login = {
     username: user ? decodeURIComponent(user) : undefined,
     password: secret ? decodeURIComponent(secret) : undefined,

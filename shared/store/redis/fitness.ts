@@ -6,7 +6,7 @@ import { replyCode } from './faults.ts';
 /** New work stops here, which leaves room for running work to end. */
 const MEMORY_WATERMARK = 0.9;
 
-export async function infoOf(server: Redis, section: string): Promise<Record<string, string>> {
+export async function readInfo(server: Redis, section: string): Promise<Record<string, string>> {
   const lines = (await server.info(section)).split('\r\n');
   return Object.fromEntries(lines.map((line) => line.split(':', 2)));
 }
@@ -41,7 +41,7 @@ function faultsIn(info: Record<string, string>, excusesFailover: boolean): strin
  * replica: a node that could not start then would turn a failover into an outage.
  */
 export async function redisFaults(redis: Connection, { excusesFailover = false } = {}): Promise<string[]> {
-  const infos = await Promise.all(mastersOf(redis).map((server) => infoOf(server, 'default')));
+  const infos = await Promise.all(mastersOf(redis).map((server) => readInfo(server, 'default')));
   return [...new Set(infos.flatMap((info) => faultsIn(info, excusesFailover)))];
 }
 
@@ -56,12 +56,12 @@ export async function syncsEveryWrite(redis: Connection): Promise<boolean> {
 
 /** Without one, Salvo cannot tell that Redis is nearly full. */
 export async function hasMemoryLimit(redis: Connection): Promise<boolean> {
-  const infos = await Promise.all(mastersOf(redis).map((server) => infoOf(server, 'memory')));
+  const infos = await Promise.all(mastersOf(redis).map((server) => readInfo(server, 'memory')));
   return infos.every(({ maxmemory }) => maxmemory !== '0');
 }
 
 export async function isMemoryShort(redis: Connection): Promise<boolean> {
-  const infos = await Promise.all(mastersOf(redis).map((server) => infoOf(server, 'memory')));
+  const infos = await Promise.all(mastersOf(redis).map((server) => readInfo(server, 'memory')));
   return infos.some(
     ({ maxmemory, used_memory, mem_not_counted_for_evict = 0 }) =>
       Number(maxmemory) > 0 &&

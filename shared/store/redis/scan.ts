@@ -1,7 +1,7 @@
 import { Cluster, type Redis } from 'ioredis';
 import { SalvoError } from '../../domain/common/errors.ts';
 import { type Connection, mastersOf } from './connect.ts';
-import { infoOf } from './fitness.ts';
+import { readInfo } from './fitness.ts';
 
 const KEYS_PER_SCAN = 1000;
 const FINISHED = 'finished';
@@ -28,13 +28,13 @@ function slotOwners(redis: Connection): string {
   return owners.join();
 }
 
-async function runOf(master: Redis): Promise<string | undefined> {
-  return (await infoOf(master, 'server')).run_id;
+async function readRunId(master: Redis): Promise<string | undefined> {
+  return (await readInfo(master, 'server')).run_id;
 }
 
 /** A text that changes whenever a master fails or restarts. */
 export async function readRuns(redis: Connection): Promise<string> {
-  return (await Promise.all(mastersOf(redis).map(runOf))).sort().join();
+  return (await Promise.all(mastersOf(redis).map(readRunId))).sort().join();
 }
 
 /** The keys that match a glob, on every master. A key may come twice. `cursorOf` resumes an earlier scan. */
@@ -45,7 +45,7 @@ export async function* scanKeys(
 ): AsyncGenerator<ScanBatch> {
   const owners = slotOwners(redis);
   for (const [position, master] of mastersOf(redis).entries()) {
-    const run = await runOf(master);
+    const run = await readRunId(master);
     const server = run ?? String(position);
     let cursor = (await cursorOf(server)) ?? '0';
     while (cursor !== FINISHED) {
@@ -53,7 +53,7 @@ export async function* scanKeys(
       cursor = next === '0' ? FINISHED : next;
       if (keys.length > 0) yield { keys, server, cursor };
     }
-    if ((await runOf(master)) !== run) throw CHANGED;
+    if ((await readRunId(master)) !== run) throw CHANGED;
   }
   if (slotOwners(redis) !== owners) throw CHANGED;
 }

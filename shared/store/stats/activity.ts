@@ -88,7 +88,8 @@ export class Activity {
         for (const topic of unpackTopics(packed)) addTo(counts, fieldOf(move, `topic:${topic}`), amount);
       }
     }
-    const [key, changes] = [keys.activity(app, shard, dayOf(this.db.clock.now())), Object.entries(counts)];
+    const key = keys.activity(app, shard, dayOf(this.db.clock.now()));
+    const changes = Object.entries(counts);
     for (const [field, amount] of changes) transaction.add('HINCRBY', key, field, amount);
     if (changes.length > 0) transaction.add('PEXPIRE', key, KEPT_MS, 'NX');
     for (const [type, events] of this.events)

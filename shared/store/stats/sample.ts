@@ -2,7 +2,7 @@
 import { dayOf } from '../../domain/common/clock.ts';
 import { PLATFORMS } from '../../domain/common/fields.ts';
 import { addTo, type Ledger } from '../../domain/packed/ledger.ts';
-import { fieldOf, MAX_TOPICS } from '../../domain/stats/day.ts';
+import { fieldOf, MAX_DAILY_TOPICS } from '../../domain/stats/day.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
 import { Transaction } from '../redis/transaction.ts';
@@ -15,7 +15,7 @@ async function readActive(db: Database, app: string, rejected: RejectedStates): 
   const largest = Object.entries(topics).sort(([, first], [, second]) => second - first);
   return Object.fromEntries([
     ...Object.entries(platforms).map(([name, count]) => [fieldOf('active', `platform:${name}`), count]),
-    ...largest.slice(0, MAX_TOPICS).map(([name, count]) => [fieldOf('active', `topic:${name}`), count]),
+    ...largest.slice(0, MAX_DAILY_TOPICS).map(([name, count]) => [fieldOf('active', `topic:${name}`), count]),
   ]);
 }
 
@@ -38,7 +38,8 @@ export async function sampleDay(db: Database, app: string, rejected: RejectedSta
   const read = new Transaction().add('HGET', keys.sampled(app), 'personal').add('HMGET', key, 'personal', 'active');
   const [last, [today, lastActive]] = (await read.replies(db.redis)) as [string | null, (string | null)[]];
   const [active, ever] = await Promise.all([readActive(db, app, rejected), readPersonal(db, app)]);
-  const [before, personal]: [Ledger, Ledger] = [JSON.parse(last ?? '{}'), JSON.parse(today ?? '{}')];
+  const before: Ledger = JSON.parse(last ?? '{}');
+  const personal: Ledger = JSON.parse(today ?? '{}');
   const gains = Object.entries(ever).filter(([field, count]) => count > (before[field] ?? 0));
   const step = new Transaction().expect('HGET', keys.sampled(app), 'personal', last);
   for (const [field, count] of gains) addTo(personal, field, count - (before[field] ?? 0));

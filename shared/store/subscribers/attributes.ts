@@ -108,7 +108,8 @@ function writeCopies(db: Database, copies: Copy[], dryRun: boolean): Promise<Out
     copies,
     ({ location }) => location.shard,
     async (here) => {
-      const [pages, rows]: [string[], string[]] = [[], []];
+      const pages: string[] = [];
+      const rows: string[] = [];
       for (const { location, userId, packedAttributes } of here) {
         pages.push(keys.profiles(location, pageOf(location.id)));
         rows.push(String(location.id % PAGE_IDS), userId, packedAttributes);
@@ -125,7 +126,8 @@ function writeCopies(db: Database, copies: Copy[], dryRun: boolean): Promise<Out
  */
 export async function copyAttributes(db: Database, copies: Copy[], dryRun = false): Promise<boolean[]> {
   const first = await writeCopies(db, copies, dryRun);
-  let [left, outcomes] = [dryRun ? [] : copies, first];
+  let left = dryRun ? [] : copies;
+  let outcomes = first;
   await untilWritten('subscriber', async () => {
     const written = left.filter((_copy, position) => outcomes[position] === 'written');
     const slots = written.map(({ slot }) => slot);

@@ -12,7 +12,8 @@ import { locateUsers, TOPIC_CHUNK_IDS } from './indexes.ts';
 import { PAGE_IDS, pageOf, readProfilePages, readRows } from './pages.ts';
 import { BLOCK_PAGES, pageFinder } from './tag-index.ts';
 
-const [FIRST_STEP_PAGES, MAX_STEP_PAGES] = [8, 64];
+const FIRST_STEP_PAGES = 8;
+const MAX_STEP_PAGES = 64;
 const CHUNKS_PER_READ = 16;
 const MAX_CHUNK_READS = 16;
 const IDS_PER_STEP = 2000;
@@ -24,12 +25,13 @@ export interface Stretch {
   lastId: number;
 }
 
+/** `scan(1000, 9000)` may give three rows and a `lastId` of 5000. The next step then asks for `scan(5000, 9000)`. */
 export type Scan = (afterId: number, maxId: number) => Promise<Stretch>;
 
 /** Like a scan, but it reads only an index. */
 type Finder = (afterId: number, maxId: number) => Promise<{ ids: number[]; lastId: number }>;
 
-async function stretchOf(db: Database, place: Place, ids: number[], lastId: number): Promise<Stretch> {
+async function readStretch(db: Database, place: Place, ids: number[], lastId: number): Promise<Stretch> {
   const [rows = []] = await readRows(db.redis, place, ids, ['profiles']);
   return { profiles: rows.filter((row) => row !== undefined).map((row) => new Profile(row)), lastId };
 }
@@ -120,7 +122,7 @@ export function candidatesOf(
 ): Scan {
   // A test send knows its devices, so it is as quick in a large app as in a small one.
   const testIds = testIdsIn(audience, place);
-  if (testIds) return (_afterId, maxId) => stretchOf(db, place, testIds, maxId);
+  if (testIds) return (_afterId, maxId) => readStretch(db, place, testIds, maxId);
   const leads = leadsOf(audience.filter);
   if (!leads) return scanPages(db, place, audience.filter, idsUpTo);
   const { topics, userIds, lists } = leads;
@@ -137,6 +139,6 @@ export function candidatesOf(
     const lastId = Math.min(...found.map((one) => one.lastId));
     const sorted = Array.from(Float64Array.from(found.flatMap(({ ids }) => ids)).sort());
     const ids = sorted.filter((id, position) => id <= lastId && id !== sorted[position - 1]);
-    return stretchOf(db, place, ids, lastId);
+    return readStretch(db, place, ids, lastId);
   };
 }

@@ -79,9 +79,11 @@ export async function changeSubscribers(
 ): Promise<ChangeResult[]> {
   const results = new Array<ChangeResult>(changes.length);
   const access = changes.some(mayGrow) && !despiteMemory ? 'new-work' : 'running-work';
-  let [left, isFirstTry] = [[...changes.keys()], true];
+  let left = [...changes.keys()];
+  let isFirstTry = true;
   await untilWritten('subscriber', async () => {
-    const [copy, now] = [new WorkingCopy(db, app), db.clock.now()];
+    const copy = new WorkingCopy(db, app);
+    const now = db.clock.now();
     const batch = left.map((position) => changes[position] as Change);
     const devices = await readDevices(copy, batch, likelyNew && isFirstTry && !dryRun);
     // A named row has changed its token between two reads.

@@ -24,7 +24,8 @@ export async function editRows(
   { known, isImport, dryRun, needsRoom }: EditOptions = {},
 ): Promise<boolean[]> {
   const changed = locations.map(() => false);
-  let [left, fresh] = [[...locations.keys()], known];
+  let left = [...locations.keys()];
+  let fresh = known;
   await untilWritten('subscriber', async () => {
     const writers = new ShardWriters(app, db);
     const found =

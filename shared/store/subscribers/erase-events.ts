@@ -50,10 +50,12 @@ function entryWithout(userId: string, app: string, text: string): string {
 
 /** An outbox is long only while no worker runs. It is read from its end, because workers remove from its start. */
 async function eraseInOutbox(db: Database, app: string, shard: number, userId: string): Promise<void> {
-  const [key, quoted] = [keys.outbox(shard), JSON.stringify(userId)];
+  const key = keys.outbox(shard);
+  const quoted = JSON.stringify(userId);
   const erase = (text: string): string => (text.includes(quoted) ? entryWithout(userId, app, text) : text);
   for (let last = -1; ; last -= ENTRIES_PER_READ) {
-    const [texts, step] = [await db.redis.lrange(key, last - ENTRIES_PER_READ + 1, last), new Transaction()];
+    const texts = await db.redis.lrange(key, last - ENTRIES_PER_READ + 1, last);
+    const step = new Transaction();
     for (const text of texts) {
       const erased = erase(text);
       // Neither command does anything if a worker has removed the entry meanwhile.
@@ -65,10 +67,12 @@ async function eraseInOutbox(db: Database, app: string, shard: number, userId: s
 }
 
 async function eraseInCalls(db: Database, app: string, owners: string[]): Promise<void> {
-  const [key, erasures] = [keys.jobs(webhookLane(app)), await readErasures(db, app, owners)];
+  const key = keys.jobs(webhookLane(app));
+  const erasures = await readErasures(db, app, owners);
   for await (const pairs of db.redis.hscanStream(key, { count: CALLS_PER_READ })) {
     for (let at = 0; at < pairs.length; at += 2) {
-      const [id, text] = [pairs[at], pairs[at + 1]];
+      const id = pairs[at];
+      const text = pairs[at + 1];
       const job: Job = JSON.parse(text);
       const calls = itemsOf<{ body: string }>(job);
       const erased = calls.map((call) => ({ ...call, body: without(erasures, JSON.parse(call.body)) }));
@@ -87,7 +91,8 @@ async function eraseInCalls(db: Database, app: string, owners: string[]): Promis
  */
 export async function eraseFromEvents(db: Database, app: string, userId: string): Promise<void> {
   await Promise.all(db.shards.map((shard) => eraseInOutbox(db, app, shard, userId)));
-  const [owner, waiting] = [userKey(userId), await db.redis.hlen(keys.jobs(webhookLane(app)))];
+  const owner = userKey(userId);
+  const waiting = await db.redis.hlen(keys.jobs(webhookLane(app)));
   if (waiting > CALLS_PER_READ) {
     await new Transaction().add('SADD', keys.unsweptErasures, `${owner}:${app}`).commit(db.redis, 'running-work');
   } else if (waiting > 0) await eraseInCalls(db, app, [owner]);

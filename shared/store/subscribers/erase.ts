@@ -25,7 +25,8 @@ async function eraseRecord(db: Database, app: string, { userId, at }: Erasure): 
 
 /** Counts the devices. */
 async function eraseRest(db: Database, app: string, userId: string, devices: Stored[]): Promise<number> {
-  const [owner, locations] = [userKey(userId), devices.map(({ location }) => location)];
+  const owner = userKey(userId);
+  const locations = devices.map(({ location }) => location);
   await Promise.all([
     noteUsers(db, app),
     new Transaction().add('SET', keys.hasErasures(app), 1).commit(db.redis, 'running-work'),
@@ -43,7 +44,8 @@ async function eraseRest(db: Database, app: string, userId: string, devices: Sto
 
 /** Erases all that is the user's, and counts their devices. A hash of each token stays, so that no import brings it back. */
 export async function eraseUser(db: Database, app: string, userId: string): Promise<number> {
-  const [confirm, owner] = [db.beginChange(), userKey(userId)];
+  const confirm = db.beginChange();
+  const owner = userKey(userId);
   const erasure: Erasure = { kind: 'erasure', userId, at: db.clock.now(), devices: [] };
   const shards = new Set([userRecordSlot(db, app, owner).shard]);
   const leaveNotes = (): Promise<unknown> =>
@@ -52,7 +54,8 @@ export async function eraseUser(db: Database, app: string, userId: string): Prom
     );
   try {
     await eraseRecord(db, app, erasure);
-    let [erased, found] = [0, await findOwned(db, app, owner)];
+    let erased = 0;
+    let found = await findOwned(db, app, owner);
     // A device that moves to another row just now is found in a second look.
     for (let looks = 0; looks < 2 && (looks === 0 || found.length > 0); looks++) {
       for (const { location } of found) {
@@ -74,7 +77,8 @@ export async function eraseUser(db: Database, app: string, userId: string): Prom
 /** Throws until the replicas have it all. If the user is back, their new devices and attributes stay. */
 export async function followErasure(db: Database, app: string, erasure: Erasure): Promise<void> {
   const { userId, at, devices } = erasure;
-  const [confirm, owner] = [db.beginChange(), userKey(userId)];
+  const confirm = db.beginChange();
+  const owner = userKey(userId);
   const [user] = await readUsers(db, app, [owner]);
   const erasedAt = user?.erasedAt ?? 0;
   if (erasedAt < at) await eraseRecord(db, app, erasure);

@@ -70,7 +70,8 @@ export async function locateOwned(db: Database, app: string, shard: number, user
   };
   const found: Location[][] = [];
   for (let start = 0; start < users.length; start += LOOKUPS_PER_CALL) {
-    const [sets, bounds]: [string[], string[]] = [[], []];
+    const sets: string[] = [];
+    const bounds: string[] = [];
     for (const { bucket, score } of users.slice(start, start + LOOKUPS_PER_CALL).map(userSlot)) {
       sets.push(keys.users(app, shard, bucket));
       bounds.push(score, score);

@@ -19,7 +19,8 @@ export async function followNote(
   app: string,
   { locations, record }: Sequel & { kind: 'mend' },
 ): Promise<void> {
-  const [confirm, touched] = [db.beginChange(), locations.map(({ shard }): HashTag => shard)];
+  const confirm = db.beginChange();
+  const touched = locations.map(({ shard }): HashTag => shard);
   const changes = locations.map((location): Change => ({ kind: 'mend', location, touched }));
   if (record) changes.push({ kind: 'mend', platform: record.platform, token: record.token, lost: record, touched });
   await changeSubscribers(db, app, changes);

@@ -13,7 +13,8 @@ import type { Location } from './indexes.ts';
 
 const ENTRIES_PER_READ = 250;
 /** The wait grows with the square of the tries, which makes about a day in all. */
-const [FIRST_RETRY_MS, MAX_TRIES] = [250, 100];
+const FIRST_RETRY_MS = 250;
+const MAX_TRIES = 100;
 
 const putOff = script<object, number>('put-off', 'running-work');
 
@@ -97,7 +98,8 @@ export async function drainOutbox(
   follow: (entry: OutboxEntry) => Promise<void>,
   onFault: OnFault = () => {},
 ): Promise<void> {
-  const [outbox, retries] = [keys.outbox(shard), keys.outboxRetries(shard)];
+  const outbox = keys.outbox(shard);
+  const retries = keys.outboxRetries(shard);
 
   async function attempt({ tries: before = 0, ...entry }: Tried): Promise<{ text: string; dueAt: number }[]> {
     try {

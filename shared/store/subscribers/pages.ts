@@ -89,7 +89,8 @@ export async function readRows(
 export async function readBothRows(redis: Connection, place: Place, ids: number[]): Promise<(Rows | undefined)[]> {
   const [profiles = [], addresses = []] = await readRows(redis, place, ids, ['profiles', 'addresses']);
   return ids.map((_id, position) => {
-    const [profile, address] = [profiles[position], addresses[position]];
+    const profile = profiles[position];
+    const address = addresses[position];
     return profile && address ? { profile, address } : undefined;
   });
 }

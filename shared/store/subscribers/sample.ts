@@ -33,7 +33,8 @@ async function samplePlace(db: Database, place: Place, step: number): Promise<Pl
   const ids = await readIds(db.redis, place);
   const draw = drawer('sample', place.app, place.platform, String(place.shard));
   async function readStretch(from: number): Promise<Profile[]> {
-    const [pages, fields]: [string[], string[]] = [[], []];
+    const pages: string[] = [];
+    const fields: string[] = [];
     for (let start = from; start < Math.min(ids.size, from + step * IDS_PER_READ); start += step) {
       const id = ids.at(start + Math.floor((draw(start) / 100) * step));
       if (id > ids.lastId) break;

@@ -73,7 +73,8 @@ async function numberNewRows({ db, rows }: WorkingCopy): Promise<void> {
 }
 
 function hasChanged(row: Row): boolean {
-  const [{ stored }, packed] = [row, packedRows(row)];
+  const { stored } = row;
+  const packed = packedRows(row);
   return stored?.profile !== packed?.profile || stored?.address !== packed?.address;
 }
 

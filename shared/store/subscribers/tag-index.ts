@@ -43,7 +43,8 @@ function isIndexed(block: number): boolean {
 export function tagIndexer(step: Transaction, place: Place, page: number): (packedTags: string) => void {
   const block = Math.floor(page / BLOCK_PAGES);
   if (!isIndexed(block)) return () => {};
-  const [key, noted] = [keys.tagIndex(place, block), new Set<number>()];
+  const key = keys.tagIndex(place, block);
+  const noted = new Set<number>();
   return (packedTags) => {
     for (const slot of slotsIn(packedTags)) {
       if (noted.has(slot)) continue;

@@ -120,7 +120,7 @@ async function writeAttributes(db: Database, app: string, works: Work[], options
 
 type Device = Copy & { work: Work };
 
-async function devicesOf(db: Database, app: string, works: Work[]): Promise<Device[]> {
+async function readDevicesOf(db: Database, app: string, works: Work[]): Promise<Device[]> {
   const open = works.filter(({ error, isErased }) => !error && !isErased);
   const owners = open.map(({ owner }) => owner);
   return (await locateEverywhere(db, app, owners)).flatMap((locations, position) => {
@@ -136,10 +136,12 @@ async function editDevices(db: Database, app: string, all: Device[], options: Us
   const devices = all.filter(
     ({ work: { change } }) => change.optedOut !== undefined || change.addTopics || change.removeTopics,
   );
-  const [found, consenting] = [new Set<Device>(), new Set<Device>()];
+  const found = new Set<Device>();
+  const consenting = new Set<Device>();
   function edit(record: SubscriberRecord, position: number): SubscriberRecord | undefined {
     const device = devices[position] as Device;
-    const [{ work }, { platform, token }] = [device, record];
+    const { work } = device;
+    const { platform, token } = record;
     found.add(device);
     if (record.userId !== device.userId) return undefined;
     const { addTopics, removeTopics, optedOut } = work.change;
@@ -173,7 +175,7 @@ async function refuseOverflows(db: Database, app: string, works: Work[], options
   const added = new Set(adding.flatMap(({ change }) => change.addTopics ?? []));
   // No device has more topics than its shard holds, and most apps have few.
   if (added.size === 0 || (await findNewTopics(db, app, [...added])).held + added.size <= MAX_TOPICS) return;
-  const byUser = [...groupBy(await devicesOf(db, app, adding), ({ work }) => work)];
+  const byUser = [...groupBy(await readDevicesOf(db, app, adding), ({ work }) => work)];
   const ofSeveralWrites = byUser.filter(
     ([{ change }, devices]) => devices.length > 1 || change.attributes !== undefined,
   );
@@ -194,12 +196,12 @@ async function changeDistinct(db: Database, app: string, works: Work[], options:
     works.filter(({ error }) => !error),
     options,
   );
-  const devices = await devicesOf(db, app, works);
+  const devices = await readDevicesOf(db, app, works);
   (await copyAttributes(db, devices, options.dryRun)).forEach((isTheirs, position) => {
     if (isTheirs) (devices[position] as Device).work.existed = true;
   });
   if (await editDevices(db, app, devices, options)) return;
-  await untilWritten('user', async () => editDevices(db, app, await devicesOf(db, app, works), options));
+  await untilWritten('user', async () => editDevices(db, app, await readDevicesOf(db, app, works), options));
 }
 
 function resultOf({ error, changed, changedConsent, existed, wasNew, isErased, leftAlone }: Work): UserResult {

@@ -11,7 +11,9 @@ const KEEP_MS = 90 * DAY_MS;
 
 export async function noteWithdrawn(db: Database, app: string, slots: Slot[]): Promise<void> {
   if (slots.length === 0) return;
-  const [key, now, note] = [keys.withdrawn(app), db.clock.now(), new Transaction()];
+  const key = keys.withdrawn(app);
+  const now = db.clock.now();
+  const note = new Transaction();
   for (const { field } of slots) note.collect('ZADD', key, String(now), field);
   note.add('ZREMRANGEBYRANK', key, 0, -MAX_WITHDRAWN - 1).add('ZREMRANGEBYSCORE', key, '-inf', now - KEEP_MS);
   await note.add('PEXPIRE', key, KEEP_MS).commit(db.redis, 'running-work');

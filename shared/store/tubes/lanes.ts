@@ -62,7 +62,7 @@ export async function driveLanes(db: Database, lanes: Lane[], orders: Orders): P
     Promise.all(lanes.map((lane) => start(db, lane, orders, seal)));
   const areDrained = (all: Started[]): boolean => all.every(([state]) => state === 'drained');
   const first = await startAll(false);
-  // While one lane has work, a change of scope may still give the others theirs back.
+  // Sealing comes last. While Android still sends, a corrected APNs key may put the iPhones' rejected pushes back to work.
   const last = areDrained(first) ? await startAll(true) : first;
   return {
     isFlushing: last.some(([, isFlushing]) => isFlushing),

@@ -8,7 +8,8 @@ import { numberPairs, Transaction } from '../redis/transaction.ts';
 
 const REFRESH_MS = 1000;
 /** An entry lasts this long after the last node that had it, which outlasts a restart. */
-const [KEEP_MS, RENEW_MS] = [HOUR_MS, MINUTE_MS];
+const KEEP_MS = HOUR_MS;
+const RENEW_MS = MINUTE_MS;
 
 type Apps = Map<string, { webhooks: { url: string; events: string[] }[] }>;
 

@@ -48,7 +48,8 @@ export function parseColumnMap(option: string | string[] | undefined, fields: Fi
   for (const entry of [option ?? []].flat().flatMap((text) => text.split(/,(?=[^,]*=)/))) {
     if (!entry.trim()) continue;
     const [before = '', ...after] = entry.split('=');
-    const [name, column] = [before.trim(), after.join('=').trim()];
+    const name = before.trim();
+    const column = after.join('=').trim();
     const platform = takes('platform') && PLATFORMS.find((known) => name === `platform.${known}`);
     const field = takes('topics') && /^topics\../.test(name) ? name : fieldNamed(name, fields);
     if (column && platform) map.platforms.set(column, platform);

@@ -21,9 +21,15 @@ export function pathToRecords(head: string): string[] | undefined {
 export async function* readJson(text: AsyncIterable<string>, path: string[]): AsyncGenerator<FileRow[]> {
   const parser = new JSONParser({ paths: [['$', ...path].join('.')], keepStack: false, separator: '' });
   const rows: FileRow[] = [];
-  let [line, startLine, record, depth, garbled] = [1, 1, 0, 0, false];
+  let line = 1;
+  let startLine = 1;
+  let record = 0;
+  let depth = 0;
+  let garbled = false;
   // Since the last record: what was fed, what of it was text, and how many values the parser holds.
-  let [heldCharacters, size, values] = [0, 0, 0];
+  let heldCharacters = 0;
+  let size = 0;
+  let values = 0;
   parser.onToken = ({ token, value }) => {
     if (depth === path.length) [startLine, garbled] = [line, false];
     if (token === TokenType.STRING) {

@@ -14,7 +14,9 @@ const LINES_AT_ONCE = 250;
 
 /** The lines that each chunk completes. Node's readline would hold a line of any length. */
 export async function* linesOf(text: AsyncIterable<string>): AsyncGenerator<NumberedLine[]> {
-  let [number, unfinished, overflowed] = [0, '', false];
+  let number = 0;
+  let unfinished = '';
+  let overflowed = false;
   const finish = (line: string): NumberedLine => {
     const fits = !overflowed && line.length <= MAX_ROW_CHARACTERS;
     overflowed = false;

@@ -22,7 +22,8 @@ async function moveCounters(db: Migration, key: string): Promise<void> {
   const [, , , app = '', id = ''] = key.split(':');
   const [counters, broadcast] = await Promise.all([db.redis.hgetall(key), readBroadcast(db, app, id)]);
   if (broadcast) {
-    const [step, activity] = [new Transaction(), keys.activity(app, 0, dayOfBroadcast(broadcast))];
+    const step = new Transaction();
+    const activity = keys.activity(app, 0, dayOfBroadcast(broadcast));
     for (const [field, count] of Object.entries(counters)) step.collect('HSET', keys.opens(app, 0, id), field, count);
     for (const platform of broadcast.platforms) {
       const count = counters[`platform:${platform}`];

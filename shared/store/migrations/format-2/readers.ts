@@ -35,7 +35,8 @@ function withoutRestoredTags(address: string, tags: object): string {
 }
 
 async function convertPage(redis: Connection, place: Place, page: number, day: string): Promise<void> {
-  const [key, topicsKey] = [keys.profiles(place, page), keys.totals(place.app, place.shard, 'heldTopics')];
+  const key = keys.profiles(place, page);
+  const topicsKey = keys.totals(place.app, place.shard, 'heldTopics');
   const addressesKey = key.replace(':profiles:', ':addresses:');
   const [profiles, addresses] = await Promise.all([redis.hgetall(key), redis.hgetall(addressesKey)]);
   const write = new Transaction();
@@ -60,7 +61,8 @@ async function convertPage(redis: Connection, place: Place, page: number, day: s
 
 async function convertUserBucket(redis: Connection, key: string): Promise<void> {
   const entries = (await redis.zrange(key, 0, '-1', 'WITHSCORES')).flat();
-  const [added, removed]: [string[], string[]] = [[], []];
+  const added: string[] = [];
+  const removed: string[] = [];
   for (let at = 0; at < entries.length; at += 2) {
     const old = Number(entries[at]);
     const platform = OLD_PLATFORMS[old % OLD_PLATFORMS.length];

@@ -12,7 +12,8 @@ export const merges: MigrationStep = {
   name: 'unfinished merges',
   async run(db) {
     for (const shard of db.shards) {
-      const [outbox, texts]: [string, string[]] = [keys.outbox(shard), []];
+      const outbox = keys.outbox(shard);
+      const texts: string[] = [];
       for (let start = 0, length = await db.redis.llen(outbox); start < length; start += ENTRIES_PER_READ) {
         const read = await db.redis.lrange(outbox, start, start + ENTRIES_PER_READ - 1);
         texts.push(...read.filter((text) => text.includes('"kind":"merge"')));

@@ -33,7 +33,8 @@ async function countFor(redis: Connection, place: string): Promise<Count | undef
 export const rejectedTotals: MigrationStep = {
   name: 'totals of rejected tokens',
   async run({ redis }) {
-    const [counts, read] = [new Map<string, Count | undefined>(), new Set<string>()];
+    const counts = new Map<string, Count | undefined>();
+    const read = new Set<string>();
     for await (const batch of scanKeys(redis, 'salvo:*:profiles:*')) {
       const pages: [string, Count][] = [];
       for (const key of batch.keys) {
