@@ -65,6 +65,7 @@ test("a dead worker's pushes are corrected, although none was counted as sent", 
   stack.simulator.setFaults({});
   await stack.follow(id, 'cancel');
   stack.moveClock(LEASE_MS);
+  expect(await stack.trace(id, stack.showing('Typo')[0])).toMatchObject({ mayHaveArrived: true });
   await stack.finish(id);
   expect((await stack.status(id)).counts).toMatchObject({ sent: 0, cancelled: READERS });
   expect(await stack.trace(id, stack.showing('Typo')[0])).toMatchObject({ outcome: 'cancelled', mayHaveArrived: true });

@@ -191,3 +191,35 @@ test("0.1.0's corrections and winners become stories that can be carried on", as
   expect((await stack.finished(id)).counts.sent).toBe(60);
   expect((await stack.status(ids.winner)).result.verdict).toBe('replaced');
 });
+
+test('a trace answers for the whole story, and for the reader as they are now', async () => {
+  const { fire, act, rest, pass, update, trace, wallTime } = await crowdOf(3);
+  for (const sleeper of [1, 2]) await update(sleeper, asleep(wallTime));
+  const id = await fire();
+  await rest(id);
+  const { id: correction } = await act(id, 'correct', { message: { title: 'Fixed' }, to: 'everyone' });
+  await update(2, { optedOut: true });
+  await rest(id);
+  expect(await trace(id, 1)).toMatchObject({ outcome: 'deferred', until: expect.any(String), broadcast: correction });
+  await update(1, { optedOut: true });
+  expect(await trace(correction, 1)).toMatchObject({ outcome: 'unmatched', reason: 'optedOut' });
+  expect((await trace(id, 1)).outcome).toBe('cancelled');
+  await update(1, { optedOut: false });
+  await pass(id, 3 * HOUR_MS);
+  expect(await trace(id, 1)).toMatchObject({ outcome: 'sent', broadcast: correction });
+  expect((await trace(id, 0)).broadcast).toBeUndefined();
+});
+
+test('a trace of a test says that a sleeper waits for its winner', async () => {
+  const { stack, fire, act, rest, update, trace, wallTime } = await crowdOf(12);
+  for (const index of range(0, 12)) await update(index, asleep(wallTime));
+  const variants = ['A', 'B'].map((title) => ({ share: 50, title }));
+  const id = await fire({ testPercent: 10, message: { title: 'Test', variants } });
+  await rest(id);
+  const { id: winner } = await act(id, 'winner', { variant: 'A' });
+  await rest(id);
+  const traces = await Promise.all(range(0, 12).map((index) => trace(id, index)));
+  expect(traces.map(({ outcome }) => outcome)).toEqual(Array(12).fill('deferred'));
+  const { counts } = await stack.status(winner);
+  expect(traces.filter(({ broadcast }) => broadcast === winner)).toHaveLength(counts.deferred);
+});

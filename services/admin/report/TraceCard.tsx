@@ -39,8 +39,10 @@ function storyOf({ outcome, reason, opened, detail, advice = '', broadcast }: De
 }
 
 function headlineOf({ broadcast, mayHaveArrived, outcome }: Device): [Tone, string] {
-  if (broadcast) return ['info', 'Got another text'];
-  return mayHaveArrived ? ['warn', 'May have arrived'] : OUTCOMES[outcome];
+  if (mayHaveArrived) return ['warn', 'May have arrived'];
+  return broadcast && (outcome === 'sent' || outcome === 'unmatched')
+    ? ['info', 'Got another text']
+    : OUTCOMES[outcome];
 }
 
 export function DeviceOutcome({ device }: { device: Device }): ReactNode {

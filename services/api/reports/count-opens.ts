@@ -32,7 +32,7 @@ import { noteSeen } from '../../../shared/store/subscribers/seen.ts';
 import { laneAt } from '../../../shared/store/tubes/jobs.ts';
 import { batched } from '../batched.ts';
 import type { Context } from '../context.ts';
-import { fateOf } from './trace.ts';
+import { readFate } from './broadcast-fate.ts';
 
 /** At 32 kB each, for 33,000,000 subscribers. */
 const MAX_CACHED_CHUNKS = 2048;
@@ -71,7 +71,7 @@ export function openCounter(context: Context): (app: App, id: string, open: Open
     const { outcome, detail } = parseMark(mark.label ?? '');
     if (outcome === 'sent' && detail) return detail;
     // A phone can answer before its push's outcome is on record. It then got what it would get now.
-    const fate = await fateOf(context, app, broadcast, device, { mark, isQuick: true });
+    const fate = await readFate(context, app, broadcast, device, { mark, isQuick: true });
     if (fate.outcome !== 'sent' && fate.outcome !== 'pending' && !fate.mayHaveArrived) return undefined;
     const profile = new Profile(device.rows.profile);
     return renditionsIn(broadcast, location)(profile, await readFactsOf(store, app, broadcast, location, profile))

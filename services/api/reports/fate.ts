@@ -69,6 +69,8 @@ export function inDoubt(fate: Fate): Fate {
   return { ...fate, mayHaveArrived: true, detail: `${MAY_HAVE_ARRIVED} ${SINCE_THEN[fate.outcome] ?? fate.detail}` };
 }
 
+export const isWaiting = ({ outcome }: Fate): boolean => outcome === 'pending' || outcome === 'deferred';
+
 export const unknown = (detail: string): Fate => ({ outcome: 'unknown', detail });
 
 export const NO_SUCH_SUBSCRIBER = unknown('No such subscriber is stored: it never registered, or it has been deleted.');

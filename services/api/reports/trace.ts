@@ -1,111 +1,43 @@
-// "Why didn't I get it?"
+// "Why didn't I get it?" A reader knows nothing of corrections and winners, so the answer covers the whole story.
 
 import type { App } from '../../../shared/config/config.ts';
-import { isMarkIn } from '../../../shared/domain/audiences/facts.ts';
-import { explainMismatch } from '../../../shared/domain/audiences/mismatch.ts';
-import { type Broadcast, controlOf, plannedAtOf } from '../../../shared/domain/broadcasts/broadcast.ts';
-import { compileDecider, NO_CREDENTIALS } from '../../../shared/domain/broadcasts/decision.ts';
-import { hasOutcomes } from '../../../shared/domain/broadcasts/follow-ups.ts';
-import { hasStarted, isRunning } from '../../../shared/domain/broadcasts/lifecycle.ts';
-import type { Story } from '../../../shared/domain/broadcasts/story.ts';
-import { DAY_MS } from '../../../shared/domain/common/clock.ts';
+import type { Broadcast } from '../../../shared/domain/broadcasts/broadcast.ts';
+import { isUndone } from '../../../shared/domain/broadcasts/story.ts';
 import { PLATFORMS, type Platform } from '../../../shared/domain/common/fields.ts';
 import { memo } from '../../../shared/domain/common/memo.ts';
-import { countsOf, deferredField } from '../../../shared/domain/packed/ledger.ts';
-import type { Mark } from '../../../shared/domain/packed/marks.ts';
-import { Profile } from '../../../shared/domain/packed/rows.ts';
-import { isActive } from '../../../shared/domain/readers/record.ts';
 import type { Trace } from '../../../shared/domain/reports/reports.ts';
 import type { Status } from '../../../shared/domain/reports/status.ts';
-import { mayGrow } from '../../../shared/domain/time/late-joiners.ts';
-import { timingOf } from '../../../shared/domain/time/timing.ts';
-import { leftOutProblem } from '../../../shared/firing/coverage.ts';
-import { readFactsOf } from '../../../shared/store/audiences/plan.ts';
 import { hasOpened } from '../../../shared/store/broadcasts/opens.ts';
 import { readMark } from '../../../shared/store/deliveries/marks.ts';
 import type { Stored } from '../../../shared/store/subscribers/find.ts';
-import { laneAt } from '../../../shared/store/tubes/jobs.ts';
-import { readLedger } from '../../../shared/store/tubes/ledgers.ts';
-import { isQueued } from '../../../shared/store/tubes/queued.ts';
 import { readBasis } from '../broadcasts/basis.ts';
 import type { Context } from '../context.ts';
 import { findDevices, type Target } from '../readers/devices.ts';
-import { type Fate, fateOfMark, inDoubt, NO_SUCH_SUBSCRIBER, tracedDevice, unknown } from './fate.ts';
+import { readFate } from './broadcast-fate.ts';
+import { type Fate, isWaiting, NO_SUCH_SUBSCRIBER, tracedDevice } from './fate.ts';
 import { statusOf } from './status.ts';
 
-const EXCLUSIONS: Record<string, string> = {
-  retired: 'The token is retired: the provider rejected it, or an import marked it unsubscribed.',
-  optedOut: 'The reader has opted out.',
-  testSend: 'This was a test send to other devices.',
-  testPercent: 'The subscriber is outside the share of the audience that this broadcast went to.',
-  story: 'This broadcast was only for those who had received, or had missed, an earlier one.',
-  hasIt: 'The device already had this text.',
-  timePassed: "The time had already passed in the subscriber's zone when the schedule was set up, resumed or changed.",
-  registeredLater: 'The device registered after the broadcast began.',
-};
-
-const JOINED_LATER = unknown(
-  'The subscriber matches now but was not sent to. Their settings changed after their turn.',
-);
-
-function unmatched(field: string, explain?: () => string): Fate {
-  const reason = field === 'userList' ? 'userIds' : field;
-  const detail = EXCLUSIONS[reason] ?? explain?.() ?? '';
-  return { outcome: 'unmatched', reason, detail };
+/** One broadcast of the story, and what became of it for the device. */
+interface Part {
+  broadcast: Broadcast;
+  fate: Fate;
 }
 
-/** The fate of a push that has no mark: the scan left it out, or it still waits for its turn. */
-async function unmarkedFate(
-  context: Context,
-  app: App,
-  broadcast: Broadcast,
-  device: Stored,
-  isQuick: boolean,
-): Promise<Fate | string> {
-  const { store, config } = context;
-  const [{ location }, now, profile] = [device, store.clock.now(), new Profile(device.rows.profile)];
-  const leftOut = { ...unmatched('platforms'), detail: leftOutProblem(app.name, location.platform, broadcast) };
-  if (broadcast.leftOut.includes(location.platform) && !broadcast.platforms.includes(location.platform)) return leftOut;
-  if (broadcast.finishedAt && !hasOutcomes(broadcast, now - config().traceDays * DAY_MS)) {
-    return unknown(`What happened to each push is kept for ${config().traceDays} days, and this broadcast is older.`);
-  }
-  const facts = await readFactsOf(store, app, broadcast, location, profile);
-  const decision = compileDecider(broadcast, location, app)(now, facts)(profile);
-  if (decision.action === 'unmatched') {
-    if (decision.reason === NO_CREDENTIALS) return leftOut;
-    const setting = { platform: location.platform, at: broadcast.delivery.startsAt };
-    return unmatched(decision.reason, () => explainMismatch(broadcast.audience.filter, setting, profile, facts));
-  }
-  const unsent = controlOf(broadcast) === 'cancel' ? 'cancelled' : 'pending';
-  if (!hasStarted(broadcast)) return unsent;
+const wasSent = ({ fate }: Part): boolean => fate.outcome === 'sent';
+const waits = ({ fate }: Part): boolean => isWaiting(fate);
+const wasMeant = ({ fate }: Part): boolean => fate.outcome !== 'unmatched' && fate.outcome !== 'unknown';
+const nameOf = ({ broadcast }: Part): string => `this story's ${broadcast.origin?.kind ?? 'original'}, ${broadcast.id}`;
 
-  // A reader who joins before their local time is found when that comes.
-  const isToCome = mayGrow(broadcast) && timingOf(broadcast.delivery, app, profile.clock, now).dueAt > now;
-  if (isToCome && isRunning(broadcast) && decision.action === 'defer') return deferredField(decision.wakeAt);
-
-  const lane = laneAt(location, broadcast.id);
-  const ledger = broadcast.summary ? undefined : await readLedger(store, lane, plannedAtOf(broadcast));
-  const maxId = ledger ? ledger.maxId : (broadcast.summary?.[location.platform]?.[`maxId:${location.shard}`] ?? 0);
-  if (maxId !== undefined && location.id > maxId) return unmatched('registeredLater');
-  if (ledger && (ledger.scanned ?? 0) < Math.max(location.id, maxId ?? 0)) return unsent;
-  if (ledger && countsOf(ledger).pending > 0 && (isQuick || (await isQueued(store, lane, location.id)))) return unsent;
-  // Its outcome may have been recorded since the first look.
-  return (await readMark(store, app, location, broadcast.id)).label ?? JOINED_LATER;
-}
-
-/** `isQuick` spares a search of the lane's jobs, and so may call a reader pending who joined after the scan. */
-export async function fateOf(
-  context: Context,
-  app: App,
-  broadcast: Broadcast,
-  device: Stored,
-  { mark, isQuick = false }: { mark: Mark; isQuick?: boolean },
-): Promise<Fate> {
-  const found = mark.label ?? (await unmarkedFate(context, app, broadcast, device, isQuick));
-  const { state, platform } = device.record;
-  const present = { now: context.store.clock.now(), isActive: isActive(state, app.rejected[platform]) };
-  const fate = typeof found === 'string' ? fateOfMark(found, present) : found;
-  return mark.mayHaveArrived && fate.outcome !== 'sent' ? inDoubt(fate) : fate;
+/** The part that answers: the one asked about, unless the device has no push of it and a later one has taken its place. */
+function answerAmong(parts: Part[], asked: Part): Part {
+  if (wasSent(asked) || waits(asked) || asked.fate.mayHaveArrived) return asked;
+  const later = parts.slice(parts.indexOf(asked) + 1);
+  const wasPassedOver = !wasMeant(asked) || asked.fate.outcome === 'cancelled';
+  return (
+    later.findLast((part) => wasSent(part) || waits(part)) ??
+    (wasPassedOver ? later.findLast(wasMeant) : asked) ??
+    asked
+  );
 }
 
 /** What keeps a push from going when it is due. */
@@ -119,19 +51,6 @@ function holdUps({ state, heldBy, startsAt, problems }: Status, platform: Platfo
   ];
 }
 
-/** The newest other broadcast of the story that was sent to a device. */
-async function sentInstead(
-  { store }: Context,
-  app: App,
-  story: Story,
-  id: string,
-  { location }: Stored,
-): Promise<Broadcast | undefined> {
-  const others = story.filter((member) => member.id !== id && hasStarted(member));
-  const marks = await Promise.all(others.map((other) => readMark(store, app, location, other.id)));
-  return others[marks.findLastIndex((mark) => isMarkIn(mark, 'sent'))];
-}
-
 export async function trace(
   context: Context,
   app: App,
@@ -140,31 +59,38 @@ export async function trace(
   wholeTokens: boolean,
 ): Promise<Trace> {
   const { store } = context;
-  const [{ story, target: broadcast }, [found = []]] = await Promise.all([
+  const [{ story }, [found = []]] = await Promise.all([
     readBasis(context, app, id),
     findDevices(store, app.name, [target]),
   ]);
   if (found.length === 0) return { devices: [NO_SUCH_SUBSCRIBER] };
-  // Only a push that still waits needs the status, which reads every lane.
+  const members = story.filter((member) => member.id === id || !isUndone(member));
+  // Only a push that still waits needs the status, which reads every lane's ledger.
   const status = memo((traced: Broadcast) => statusOf(context, traced));
+
+  async function readPart(broadcast: Broadcast, device: Stored): Promise<Part> {
+    const mark = await readMark(store, app, device.location, broadcast.id);
+    return { broadcast, fate: await readFate(context, app, broadcast, device, { mark }) };
+  }
+
   const devices = found.map(async (device) => {
-    const { location, record } = device;
-    const mark = await readMark(store, app, location, id);
-    const fate = await fateOf(context, app, broadcast, device, { mark });
-    const waits = fate.outcome === 'pending' || fate.outcome === 'deferred';
-    const instead = fate.outcome === 'sent' ? undefined : await sentInstead(context, app, story, id, device);
+    const parts = await Promise.all(members.map((member) => readPart(member, device)));
+    const asked = parts.find(({ broadcast }) => broadcast.id === id) as Part;
+    const answer = answerAmong(parts, asked);
+    const shown = wasSent(answer) ? undefined : parts.findLast(wasSent);
+    const awaited = waits(answer) ? undefined : parts.findLast(waits);
     const detail = [
-      ...(instead
-        ? [`The device was sent this story's ${instead.origin?.kind ?? 'original'}, ${instead.id}. As for this one:`]
-        : []),
-      fate.detail,
-      ...(waits ? holdUps(await status(broadcast), record.platform) : []),
+      ...(shown ? [`The device was sent ${nameOf(shown)}.`] : []),
+      ...(answer !== asked ? [`This answer is for ${nameOf(answer)}.`] : shown ? ['As for this one:'] : []),
+      answer.fate.detail,
+      ...(waits(answer) ? holdUps(await status(answer.broadcast), device.record.platform) : []),
+      ...(awaited ? [`The device still waits for ${nameOf(awaited)}.`] : []),
     ];
     return {
-      ...tracedDevice(app, device, fate, wholeTokens),
+      ...tracedDevice(app, device, answer.fate, wholeTokens),
       detail: detail.join(' '),
-      opened: await hasOpened(store, id, location),
-      broadcast: instead?.id,
+      opened: await hasOpened(store, answer.broadcast.id, device.location),
+      broadcast: (answer === asked ? shown : answer)?.broadcast.id,
     };
   });
   return { devices: await Promise.all(devices) };

@@ -87,7 +87,12 @@ export const traceSchema = z.object({
       mayHaveArrived: z.boolean().optional().describe('It left without a stored answer, and was not sent again.'),
       until: instant.optional(),
       opened: z.boolean().optional(),
-      broadcast: z.string().optional().describe('Another broadcast of the same story that was sent to this device.'),
+      broadcast: z
+        .string()
+        .optional()
+        .describe(
+          "Another broadcast of the same story that this device was sent or waits for, or that took this one's place.",
+        ),
       detail: z.string().describe('The same in plain words.'),
     }),
   ),

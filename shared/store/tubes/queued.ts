@@ -3,6 +3,10 @@ import { keys, type Lane } from '../keys.ts';
 import { script } from '../redis/script.ts';
 import { itemsOf, type Job, unpackItems } from './jobs.ts';
 
+/** As many as one take puts back from lapsed leases. */
+const PEEK_JOBS = 20;
+
+const peek = script<object, [isWhole: number, waiting: string[], lapsed: string[]]>('peek', 'read');
 const leased = script<object, string[]>('leased', 'read');
 
 /** The subscribers whose pushes in a broadcast's lane are in workers' hands, and so may be on their way. */
@@ -11,8 +15,19 @@ export async function readLeasedIds(db: Database, lane: Lane): Promise<number[]>
   return jobs.flatMap((items) => unpackItems<number>(items));
 }
 
-/** Whether a subscriber's push is pending in a broadcast's lane. It reads every job, so it is for traces alone. */
-export async function isQueued(db: Database, lane: Lane, id: number): Promise<boolean> {
-  const jobs = (await db.redis.hvals(keys.jobs(lane))).map((text): Job => JSON.parse(text));
-  return jobs.some((job) => job.size > 0 && job.account.startsWith('pending') && itemsOf<number>(job).includes(id));
+/** What a look of bounded size tells of a subscriber's push. In a large lane, any push may be queued. */
+export async function peekAtPush(
+  db: Database,
+  lane: Lane,
+  id: number,
+): Promise<{ mayBeQueued: boolean; mayHaveLeft: boolean }> {
+  const laneKeys = [keys.jobs(lane), keys.leases(lane, 'send'), keys.due(lane, 'send')];
+  const [isWhole, waiting, lapsed] = await peek(db.redis, laneKeys, { now: db.clock.now(), limit: PEEK_JOBS });
+  const holding = (texts: string[]): Job[] =>
+    texts.map((text): Job => JSON.parse(text)).filter((job) => job.size > 0 && itemsOf<number>(job).includes(id));
+  const jobs = holding(waiting);
+  return {
+    mayBeQueued: !isWhole || jobs.some(({ account }) => account.startsWith('pending')),
+    mayHaveLeft: holding(lapsed).length > 0 || jobs.some(({ faults }) => faults > 0),
+  };
 }
