@@ -20,7 +20,7 @@ async function setAside(node: WorkerNode, claim: Claim, faulty: Job, source: Sou
   const tally = new Tally();
   const puts: Put[] = [];
   for (const { job, expiresAt } of source
-    ? await node.persist(() => source.split(faulty))
+    ? await node.persist(() => source.split(faulty, claim.lane))
     : [{ job: faulty, expiresAt: 0 }]) {
     const items = queue === 'send' && source ? itemsOf<Item>(job) : [];
     if (items.length > 0) tally.marking(MAYBE).push(...items);

@@ -54,12 +54,6 @@ export const keys = {
   day: (app: string, day: number): string => controlKey('day', app, day),
   sampled: (app: string): string => controlKey('sampled', app),
   pushRequest: (id: string): string => controlKey('push-request', id),
-  recentPushes: controlKey('recent-pushes'),
-  recentPushesCheck: controlKey('recent-pushes-check'),
-  pushes: (app: string, id: string): string => controlKey('pushes', app, id),
-  personalIndex: (app: string, day: number, platform: string, bucket: number): string =>
-    controlKey('personal-index', app, day, platform, bucket),
-  pushOpeners: (app: string, id: string): string => controlKey('push-openers', app, id),
   live: (app: string, id: string): string => controlKey('live', app, id),
   liveEvents: (app: string): string => controlKey('live-events', app),
   liveChannels: controlKey('live-channels'),
@@ -103,6 +97,9 @@ export const keys = {
   activity: (app: string, shard: number, day: number): string => `${inApp(app, shard)}:activity:${day}`,
   opens: (app: string, shard: number, id: string): string => `${inApp(app, shard)}:opens:${id}`,
   openers: (place: Place, id: string, chunk: number): string => `${inPlace(place)}:openers:${id}:${chunk}`,
+  /** `kind` is a platform, or `user`. */
+  personalIndex: (app: string, shard: number, day: number, kind: string, bucket: number): string =>
+    `${inApp(app, shard)}:personal-index:${day}:${kind}:${bucket}`,
   outbox: (shard: number): string => `salvo:{${shard}}:outbox`,
   outboxRetries: (shard: number): string => `salvo:{${shard}}:outbox-retries`,
   totals: (app: string, shard: number, facet: string): string => `${inApp(app, shard)}:totals:${facet}`,
@@ -116,6 +113,8 @@ export const keys = {
   due: (lane: Lane, queue: string): string => `${inLane(lane)}:${queue}-due`,
   leases: (lane: Lane, stage: 'scan' | 'send'): string => `${inLane(lane)}:${stage}-leases`,
   receipt: (lane: Lane, id: string): string => `${inLane(lane)}:put:${id}`,
+  share: (lane: Lane, request: string): string => `${inLane(lane)}:pushes:${request}`,
+  pushOpeners: (lane: Lane, request: string): string => `${inLane(lane)}:push-openers:${request}`,
   /** `log` is a chunk of a broadcast's ids, or a request for personal pushes. */
   marks: (lane: Lane, log: number | string): string => `${inLane(lane)}:marks:${log}`,
 };

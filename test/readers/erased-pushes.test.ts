@@ -21,7 +21,7 @@ test("erasure removes the text of a user's personal pushes, on any device, and l
   await put({ ...own, userId: null });
   await ok('POST', 'pushes', { pushes: [push({ userId: 'ann' }, 'secret-3')] });
   await put({ ...shared, userId: 'bob' });
-  expect((await everything()).match(/secret-\d/g)).toHaveLength(3);
+  expect(new Set((await everything()).match(/secret-\d/g)).size).toBe(3);
 
   await ok('DELETE', 'users/ann');
   expect(await everything()).not.toContain('secret-');

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { READERS, useRewinds } from './support.ts';
 
 async function usePushes() {
-  const stack = await useRewinds();
+  const stack = await useRewinds({ at: '2098-12-31T12:00Z' });
   const body = { pushes: stack.tokens.map((token) => ({ token, message: { title: 'Yours' } })) };
   const send = async (headers = {}) => (await stack.call('POST', 'pushes', body, headers)).body.id;
   const status = async (id) => (await stack.call('GET', `pushes/${id}`)).body;
@@ -10,20 +10,60 @@ async function usePushes() {
     await stack.workUntil(async () => (await status(id)).state === 'done');
     expect((await status(id)).counts).toMatchObject({ matched: READERS, sent: READERS });
   }
-  return { ...stack, send, finish };
+  return { ...stack, send, finish, statusOf: status };
 }
 
-test('personal pushes whose jobs a shard has lost are queued again, and no others', async () => {
+test('the pushes that a shard has lost count as failed, and a repeat sends just those', async () => {
   const stack = await usePushes();
-  await stack.finish(await stack.send());
-  const rewind = await stack.mark(1);
-  const id = await stack.send();
+  const [rewind, key] = [await stack.mark(1), { 'idempotency-key': 'one' }];
+  const id = await stack.send(key);
   await rewind();
+  await stack.workUntil(async () => (await stack.statusOf(id)).state === 'done');
+  const [sent, failed] = [stack.arrived(), READERS - stack.arrived()];
+  expect(await stack.statusOf(id)).toMatchObject({
+    counts: { matched: READERS, sent, failed, pending: 0 },
+    reasons: [{ outcome: 'failed', reason: 'Lost', count: failed }],
+  });
+  expect(await stack.send(key)).toBe(id);
   await stack.finish(id);
-  expect([...stack.simulator.counts().values()]).toEqual(Array(READERS).fill(2));
+  expect(stack.simulator.stats()).toMatchObject({ unique: READERS, duplicates: 0 });
 });
 
-test('a request whose record is lost sends nothing, and its repeat sends once', async () => {
+test('a shard that loses its outcomes sends its share again', async () => {
+  const stack = await usePushes();
+  const id = await stack.send();
+  const rewind = await stack.mark(1);
+  await stack.finish(id);
+  await rewind();
+  const { pending } = (await stack.statusOf(id)).counts;
+  await stack.finish(id);
+  expect([pending > 0, stack.arrived()]).toEqual([true, READERS + pending]);
+});
+
+test('a cancel that one shard has lost shows as not done, and its repeat stops the rest', async () => {
+  const stack = await usePushes();
+  const id = await stack.send();
+  const rewind = await stack.mark(1);
+  await stack.call('POST', `pushes/${id}/cancel`);
+  await rewind();
+  expect((await stack.statusOf(id)).state).toBe('sending');
+  const { body } = await stack.call('POST', `pushes/${id}/cancel`);
+  expect(body).toMatchObject({ state: 'cancelled', counts: { cancelled: READERS } });
+  await stack.workUntil(async () => (await stack.store.redis.keys('salvo:*:standing:jobs')).length === 0);
+  expect(stack.arrived()).toBe(0);
+});
+
+test('a request without a key puts nothing on the control slot, and outlasts its loss', async () => {
+  const stack = await usePushes();
+  const onControl = async () => (await stack.store.redis.keys('salvo:{control}:*')).sort();
+  const [before, rewind] = [await onControl(), await stack.mark('control')];
+  const id = await stack.send();
+  expect(await onControl()).toEqual(before);
+  await rewind();
+  await stack.finish(id);
+});
+
+test('a request whose key is lost is sent once, though it is repeated', async () => {
   const stack = await usePushes();
   const rewind = await stack.mark('control');
   await stack.send({ 'idempotency-key': 'one' });

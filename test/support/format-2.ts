@@ -44,6 +44,8 @@ async function expectMended({ call, store: { redis } }: Stack) {
   });
   const lists = FORMAT_2.commands.flatMap(([name, key]) => (name === 'SADD' && key.includes(':user-list:') ? key : []));
   expect((await redis.sunion(lists)).sort()).toEqual(['crowd-1', 'crowd-2', 'crowd-5', 'user-back']);
+  expect((await redis.keys('salvo:{control}:*')).join()).not.toMatch(/:(pushes|push-openers|personal-index):/);
+  expect((await call('GET', 'users/crowd-0/pushes')).body.pushes.map(({ kind }) => kind)).toContain('personal');
   const owners = await redis.sunion(lists.map((key) => key.replace(':user-list:', ':user-list-owners:')));
   expect(owners.map((owner) => owner.slice(0, 5)).sort()).toEqual(['draft', 'hW8C4', 'segme', 'uOCJh']);
 }

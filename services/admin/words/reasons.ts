@@ -11,6 +11,7 @@ const EXPLANATIONS: [codes: RegExp, words: string][] = [
   [/^NoLiveStartToken$/, 'The app on their iPhone has not registered for live events.'],
   [/^Timeout$/, 'The push service did not answer in time.'],
   [/^ConnectionLost$/, 'The connection to the push service kept breaking.'],
+  [/^Lost$/, 'Redis lost them in a failover, before its replicas had them.'],
   [/^Buried$/, 'Salvo kept failing on their batch and set it aside.'],
   [/^(Unregistered|UNREGISTERED|ExpiredToken|Http410)$/, 'The app was removed, or its notifications were turned off.'],
   [/^(BadDeviceToken|MissingDeviceToken|IllegalToken)$/, 'The push service does not know the device.'],

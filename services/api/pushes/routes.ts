@@ -8,7 +8,6 @@ import { pushStatusSchema } from '../../../shared/domain/reports/status.ts';
 import { audit } from '../access/audit.ts';
 import type { Context } from '../context.ts';
 import type { Api } from '../http/api.ts';
-import { CONTROL } from '../http/confirmation.ts';
 import { APP, idParams, NO_CONTENT, requireTarget, targetFields } from '../http/shapes.ts';
 import { cancelPushes, kickPushes, pushStatus, reportPushOpen, tracePushes } from './reports.ts';
 
@@ -16,13 +15,8 @@ const PUSHES = `${APP}/pushes/:id`;
 const shared = { tags: ['Personal pushes'], params: idParams };
 
 const CONTROLS = [
-  [
-    'cancel',
-    'Cancel the personal pushes of a request that have not left',
-    cancelPushes,
-    { confirm: 'or-repeat', touches: CONTROL },
-  ],
-  ['kick', 'Give buried personal pushes another try', kickPushes, { confirm: 'or-flag' }],
+  ['cancel', 'Cancel the personal pushes of a request that have not left', cancelPushes, 'or-repeat'],
+  ['kick', 'Give buried personal pushes another try', kickPushes, 'or-flag'],
 ] as const;
 
 export function pushRoutes(api: Api, context: Context): void {
@@ -37,9 +31,9 @@ export function pushRoutes(api: Api, context: Context): void {
     handler: ({ app, params }) => pushStatus(context, app, params.id),
   });
 
-  for (const [verb, summary, control, waiting] of CONTROLS) {
+  for (const [verb, summary, control, confirm] of CONTROLS) {
     api.post(`${PUSHES}/${verb}`, {
-      config: { roles: SENDERS, ...waiting },
+      config: { roles: SENDERS, confirm },
       schema: { ...shared, operationId: `${verb}Pushes`, summary, response: { 200: pushStatusSchema } },
       async handler({ app, params, caller }) {
         const { status, isChanged } = await control(context, app, params.id);

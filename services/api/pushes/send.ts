@@ -4,30 +4,19 @@ import { type App, platformsOf } from '../../../shared/config/config.ts';
 import type { PushesRequest } from '../../../shared/domain/broadcasts/requests.ts';
 import { DAY_MS, HOUR_MS } from '../../../shared/domain/common/clock.ts';
 import { digest, randomId } from '../../../shared/domain/common/digest.ts';
+import { addTo } from '../../../shared/domain/packed/ledger.ts';
 import { isActive } from '../../../shared/domain/readers/record.ts';
 import type { PushesReceipt } from '../../../shared/domain/reports/reports.ts';
 import { lastExpiry } from '../../../shared/domain/time/timing.ts';
 import { serviceFor } from '../../../shared/providers/accounts.ts';
 import { assertMessage } from '../../../shared/providers/payloads/check.ts';
 import { routesOf } from '../../../shared/providers/registry.ts';
-import { indexRequest } from '../../../shared/store/personal/personal-index.ts';
-import {
-  enqueue,
-  type KeyClaim,
-  type PersonalPush,
-  type PushRequest,
-  type Recipient,
-  readClaim,
-  readRequest,
-  stageClaim,
-  stageRequest,
-} from '../../../shared/store/personal/pushes.ts';
-import { enqueueRecent, stageRecent } from '../../../shared/store/personal/recent.ts';
-import { commitOnce } from '../../../shared/store/receipts.ts';
-import { untilWritten } from '../../../shared/store/redis/retry.ts';
-import { Transaction } from '../../../shared/store/redis/transaction.ts';
+import { type Claimant, claimKeys, readClaim } from '../../../shared/store/personal/claims.ts';
+import type { Share, Terms } from '../../../shared/store/personal/pushes.ts';
+import { type AddressedPush, putShares, sharesOf } from '../../../shared/store/personal/put-shares.ts';
+import { readPositions, readRequest } from '../../../shared/store/personal/requests.ts';
 import type { Store } from '../../../shared/store/store.ts';
-import type { Stored } from '../../../shared/store/subscribers/find.ts';
+import type { Location } from '../../../shared/store/subscribers/indexes.ts';
 import { assertBelowThreshold } from '../approval/approval.ts';
 import { batched } from '../batched.ts';
 import type { Sender } from '../broadcasts/fire.ts';
@@ -36,68 +25,56 @@ import type { Context } from '../context.ts';
 import { findDevices } from '../readers/devices.ts';
 
 const find = batched(findDevices);
-
-interface Prepared {
-  request: PushRequest;
-  pushes: PersonalPush[];
-}
-
-interface Accepted extends Prepared {
-  /** The idempotency key, the body's digest, and what the key was tied to when it was read. */
-  claim?: { key: string; fingerprint: string; before?: KeyClaim };
-}
-
-/**
- * False for a request that was not stored, because it or another of its batch has met a twin. A crash between the two
- * writes leaves a record that nobody has the id of, or one that a repeat completes.
- */
-const accept = batched(async (store, app, batch: Accepted[]) => {
-  const [step, now] = [new Transaction(), store.clock.now()];
-  const distinct = new Set(new Map(batch.map((one) => [one.claim?.key ?? one.request.id, one])).values());
-  for (const { request, pushes } of distinct) stageRequest(step, app, request, pushes, now);
-  for (const { request, pushes } of distinct) indexRequest(step, app, request, pushes, now);
-  for (const { request, claim } of distinct) {
-    if (claim) stageClaim(step, claim.key, claim.before, { id: request.id, fingerprint: claim.fingerprint });
-  }
-  const requests = [...distinct].map(({ request }) => request);
-  const isStored = await commitOnce(store, stageRecent(step, app, requests, now), 'new-work');
-  if (isStored) await enqueueRecent(store, app, requests);
-  return batch.map((one) => isStored && distinct.has(one));
+const claim = batched((store, _app, claimants: Claimant[]) => claimKeys(store, claimants));
+const put = batched(async (store, _app, requests: Share[][]) => {
+  await putShares(store, requests.flat());
+  return requests;
 });
 
-function receiptOf({ id, recipients }: Pick<PushRequest, 'id' | 'recipients'>, pushes: unknown[]): PushesReceipt {
-  const matched = new Set(recipients.map((recipient) => recipient[3]));
-  return { id, queued: recipients.length, unmatched: [...pushes.keys()].filter((position) => !matched.has(position)) };
+interface Recipient {
+  device: Location;
+  /** The place of its message in the request. */
+  position: number;
 }
 
-/** `devices` has those of each push. */
-function prepare(store: Store, app: App, id: string, request: PushesRequest, devices: Stored[][]): Prepared {
-  const { pushes, ttlSeconds, quietHours } = request;
-  const recipients = devices.flatMap((found, position) =>
+async function findRecipients(store: Store, app: App, { pushes }: PushesRequest): Promise<Recipient[]> {
+  const devices = await Promise.all(pushes.map((target) => find(store, app.name, target)));
+  return devices.flatMap((found, position) =>
     found
       .filter(
         ({ record: { platform, state, token } }) =>
           serviceFor(app.accounts[platform], token) && isActive(state, app.rejected[platform]),
       )
-      .map(({ location }): Recipient => [location.platform, location.shard, location.id, position]),
+      .map(({ location }) => ({ device: location, position })),
   );
+}
+
+function termsOf(store: Store, { ttlSeconds, quietHours }: PushesRequest, recipients: Recipient[]): Terms {
   const createdAt = store.clock.now();
   const expiresAt = lastExpiry({ startsAt: createdAt, ttlSeconds, quietHours });
-  const terms = {
-    ttlSeconds,
-    quietHours,
-    createdAt,
-    expiresAt,
-    keptUntil: Math.max(expiresAt, createdAt + DAY_MS) + HOUR_MS,
-  };
-  return {
-    request: { id, terms, recipients, shards: store.shards.length },
-    pushes: pushes.map(({ userId, message }, position) => ({
-      message,
-      collapseId: message.collapseId ?? id.slice(0, -4) + String(position).padStart(4, '0'),
-      user: userId && digest(userId),
-    })),
-  };
+  const keptUntil = Math.max(expiresAt, createdAt + DAY_MS) + HOUR_MS;
+  const queued = {};
+  for (const { device } of recipients) addTo(queued, device.platform, 1);
+  return { ttlSeconds, quietHours, createdAt, expiresAt, keptUntil, shards: store.shards.length, queued };
+}
+
+/** Numbers the pushes of each share from 0. */
+function addressed(id: string, terms: Terms, { pushes }: PushesRequest, recipients: Recipient[]): AddressedPush[] {
+  const sizes = new Map<string, number>();
+  return recipients.map(({ device, position }) => {
+    const { userId, message } = pushes[position] as PushesRequest['pushes'][number];
+    const share = device.platform + (device.shard % terms.shards);
+    const index = sizes.get(share) ?? 0;
+    sizes.set(share, index + 1);
+    const collapseId = message.collapseId ?? id.slice(0, -4) + String(position).padStart(4, '0');
+    return { device, push: { index, position, message, collapseId, user: userId && digest(userId) } };
+  });
+}
+
+/** `positions` has, for each push that was queued, the place of its message. */
+function receiptOf(id: string, { pushes }: PushesRequest, positions: number[]): PushesReceipt {
+  const matched = new Set(positions);
+  return { id, queued: positions.length, unmatched: [...pushes.keys()].filter((position) => !matched.has(position)) };
 }
 
 export async function sendPushes(
@@ -116,24 +93,27 @@ export async function sendPushes(
     await assertMessage(message, platforms, `pushes.${position}.message`, alsoThrough);
   }
   await store.assertRoom();
-  const key = idempotencyKey && digest('pushes', app.name, idempotencyKey);
-  const fingerprint = key ? fingerprintOf(request) : '';
-  return untilWritten('Idempotency-Key', async () => {
-    const [devices, before] = await Promise.all([
-      Promise.all(pushes.map((target) => find(store, app.name, target))),
-      key ? readClaim(store, key) : undefined,
-    ]);
-    if (before && before.fingerprint !== fingerprint) throw KEY_REUSED;
-    const stored = before && (await readRequest(store, app.name, before.id));
-    if (stored) {
-      await stageRecent(new Transaction(), app.name, [stored], store.clock.now()).commit(store.redis, 'new-work');
-      await enqueue(store, app.name, [stored]);
-      return receiptOf(stored, pushes);
-    }
-    // A key from 0.1.0 has no record, but its id has receipts.
-    const made = prepare(store, app, before?.id ?? randomId(), request, devices);
-    assertBelowThreshold(app, authors, made.request.recipients.length);
-    const claim = key ? { key, fingerprint, before } : undefined;
-    return (await accept(store, app.name, { ...made, claim })) && receiptOf(made.request, pushes);
-  });
+  const claimant = idempotencyKey
+    ? { key: digest('pushes', app.name, idempotencyKey), fingerprint: fingerprintOf(request) }
+    : undefined;
+  const [recipients, earlier] = await Promise.all([
+    findRecipients(store, app, request),
+    claimant && readClaim(store, claimant.key),
+  ]);
+  if (earlier && earlier.fingerprint !== claimant?.fingerprint) throw KEY_REUSED;
+  const stored = earlier && (await readRequest(store, app.name, earlier.id));
+  // A repeat goes on only if a crash or a failover has left some shares out.
+  if (stored && (stored.lost.size === 0 || stored.shares.some(({ isCancelled }) => isCancelled))) {
+    return receiptOf(stored.id, request, await readPositions(store, stored));
+  }
+  assertBelowThreshold(app, authors, recipients.length);
+  const claimed = earlier ?? (claimant && (await claim(store, app.name, claimant)));
+  if (claimed?.fingerprint !== claimant?.fingerprint) throw KEY_REUSED;
+  const [id, terms] = [claimed?.id ?? randomId(), stored?.terms ?? termsOf(store, request, recipients)];
+  await put(store, app.name, sharesOf(app.name, id, terms, addressed(id, terms, request, recipients)));
+  return receiptOf(
+    id,
+    request,
+    recipients.map(({ position }) => position),
+  );
 }

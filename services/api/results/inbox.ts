@@ -7,6 +7,7 @@ import { renditionsIn } from '../../../shared/domain/broadcasts/decision.ts';
 import { DAY_MS, dayOf, iso } from '../../../shared/domain/common/clock.ts';
 import { digest } from '../../../shared/domain/common/digest.ts';
 import { bestLocale } from '../../../shared/domain/common/locale.ts';
+import { groupBy } from '../../../shared/domain/common/values.ts';
 import {
   type Content,
   contentOf,
@@ -24,14 +25,8 @@ import { readBroadcast, readMessageAt } from '../../../shared/store/broadcasts/b
 import { hasOpened } from '../../../shared/store/broadcasts/opens.ts';
 import type { Database } from '../../../shared/store/database.ts';
 import { readMark } from '../../../shared/store/deliveries/marks.ts';
+import { readDevicePushes } from '../../../shared/store/personal/excerpts.ts';
 import { findRequests } from '../../../shared/store/personal/personal-index.ts';
-import {
-  indexesOf,
-  type PersonalPush,
-  readExcerpts,
-  readLabels,
-  readRequest,
-} from '../../../shared/store/personal/pushes.ts';
 import { readEntries } from '../../../shared/store/stats/days.ts';
 import { readUsers } from '../../../shared/store/subscribers/attributes.ts';
 import { findOwned, type Stored } from '../../../shared/store/subscribers/find.ts';
@@ -115,30 +110,23 @@ async function fromBroadcast(db: Database, app: App, id: string, at: number, all
 }
 
 /** A request can hold several pushes for one user. */
-async function fromRequest(db: Database, app: string, id: string, userId: string, all: Stored[]): Promise<UserPush[]> {
-  const request = await readRequest(db, app, id);
-  if (!request) return [];
-  const labels = await readLabels(db, app, request);
-  const reached = all.flatMap((device) =>
-    indexesOf(request, device.location)
-      .filter((index) => labels[index]?.some(isSent))
-      .map((index) => ({ device, position: request.recipients[index]?.[3] ?? 0, opened: request.opened.has(index) })),
+async function fromRequest(db: Database, id: string, userId: string, all: Stored[]): Promise<UserPush[]> {
+  const ofDevices = await Promise.all(
+    all.map(async (device) => (await readDevicePushes(db, device.location, id)).map((push) => ({ ...push, device }))),
   );
-  const positions = [...new Set(reached.map(({ position }) => position))].sort((first, second) => second - first);
-  const excerpt = (await readExcerpts(db, app, new Map([[id, positions]]))).get(id);
-  const { createdAt } = request.terms;
-  return [...(excerpt?.pushes ?? [])].flatMap(([position, text]): UserPush[] => {
-    const { message, user, collapseId }: PersonalPush = JSON.parse(text);
-    const isTheirs = (device: Stored): boolean => (user ? user === digest(userId) : wasTheirs(device, createdAt));
-    const theirs = reached.filter((one) => one.position === position && isTheirs(one.device));
-    const first = theirs[0]?.device;
-    if (!first) return [];
+  const reached = ofDevices
+    .flat()
+    .filter(({ mark }) => isSent(mark.label))
+    .filter(({ user, device, terms }) => (user ? user === digest(userId) : wasTheirs(device, terms.createdAt)))
+    .sort((first, second) => second.position - first.position);
+  return [...groupBy(reached, ({ position }) => position).values()].map((copies): UserPush => {
+    const { message, collapseId, terms, device: first } = copies[0] as (typeof reached)[number];
     const profile = new Profile(first.rows.profile);
-    const source = { audience: everyone(collapseId), delivery: { ...request.terms, startsAt: createdAt }, message };
+    const source = { audience: everyone(collapseId), delivery: { ...terms, startsAt: terms.createdAt }, message };
     const { content } = renditionsIn(source, first.location)(profile, NO_FACTS);
-    const devices = theirs.map(({ device, opened }) => deviceOf(device, opened));
+    const devices = copies.map(({ device, isOpened }) => deviceOf(device, isOpened));
     const opened = devices.some((one) => one.opened);
-    return [{ id, kind: 'personal', at: iso(createdAt), message: shown(content, profile), opened, devices }];
+    return { id, kind: 'personal', at: iso(terms.createdAt), message: shown(content, profile), opened, devices };
   });
 }
 
@@ -163,7 +151,7 @@ async function candidatesFor(
     ...[...new Map(requests.flat().map(({ id, at }) => [id, at]))].map(([id, at]) => ({
       id,
       at,
-      read: () => fromRequest(store, app.name, id, userId, devices),
+      read: () => fromRequest(store, id, userId, devices),
     })),
   ];
 }

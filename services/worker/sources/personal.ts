@@ -1,17 +1,13 @@
-// An app's personal pushes as one source. Each item of a job names its request, whose record is read at every take.
+// An app's personal pushes as one source. Each item of a job names its request, whose share is read at every take.
 
 import { traceMsOf } from '../../../shared/config/config.ts';
 import { everyone } from '../../../shared/domain/audiences/selection.ts';
 import { compileDecider, type Decision } from '../../../shared/domain/broadcasts/decision.ts';
 import { digest } from '../../../shared/domain/common/digest.ts';
 import type { Lane } from '../../../shared/store/keys.ts';
-import {
-  logLine,
-  type PersonalPush,
-  type Reference,
-  readExcerpts,
-  unpackReference,
-} from '../../../shared/store/personal/pushes.ts';
+import { readExcerpts } from '../../../shared/store/personal/excerpts.ts';
+import { logLines } from '../../../shared/store/personal/outcomes.ts';
+import { type Reference, unpackReference } from '../../../shared/store/personal/pushes.ts';
 import { itemsOf, type Job, jobOf, placeOf } from '../../../shared/store/tubes/jobs.ts';
 import type { WorkerNode } from '../node/node.ts';
 import type { Decisions, Envelope, Item, Source } from './source.ts';
@@ -60,17 +56,19 @@ export class PersonalSource implements Source {
   async read(lane: Lane, items: Item[], now: number): Promise<Decisions> {
     const excerpts = await readExcerpts(
       this.node.store,
-      this.app,
-      byRequest(items, ({ position }) => position),
+      lane,
+      byRequest(items, ({ subscriberId }) => subscriberId),
     );
     const [place, app] = [placeOf(lane), this.node.appOf(this.app)];
     const envelopes: Envelope[] = [];
     return {
       decide(profile, at) {
-        const { request, position } = unpackReference(items[at] as string);
+        const { request, index, subscriberId } = unpackReference(items[at] as string);
         const excerpt = excerpts.get(request);
-        if (!excerpt || excerpt.isCancelled) return excerpt ? CANCELLED : EXPIRED;
-        const { message, collapseId, user }: PersonalPush = JSON.parse(excerpt.pushes.get(position) ?? '');
+        const push = excerpt?.pushes.get(subscriberId)?.find((own) => own.index === index);
+        if (!excerpt || !push) return EXPIRED;
+        if (excerpt.isCancelled) return CANCELLED;
+        const { message, collapseId, user } = push;
         if (user && user !== digest(profile.userId)) return SIGNED_OUT;
         const { ttlSeconds, quietHours, createdAt } = excerpt.terms;
         envelopes[at] = { collapseId, push: request, ttlSeconds, isOrdered: message.collapseId !== undefined };
@@ -87,14 +85,14 @@ export class PersonalSource implements Source {
 
   mark(logs: Map<string | number, string>, label: string, items: Item[]): void {
     for (const [request, indexes] of byRequest(items, ({ index }) => index)) {
-      logs.set(request, (logs.get(request) ?? '') + logLine(label, indexes));
+      logs.set(request, (logs.get(request) ?? '') + logLines(label, indexes));
     }
   }
 
   /** A fault in one request must not bury the others that were taken with it. */
-  async split(job: Job): Promise<{ job: Job; expiresAt: number }[]> {
+  async split(job: Job, lane: Lane): Promise<{ job: Job; expiresAt: number }[]> {
     const parts = byRequest(itemsOf<Item>(job), (_reference, item) => item);
-    const excerpts = await readExcerpts(this.node.store, this.app, new Map([...parts.keys()].map((id) => [id, []])));
+    const excerpts = await readExcerpts(this.node.store, lane, new Map([...parts.keys()].map((id) => [id, []])));
     return [...parts].map(([request, items]) => ({
       job: { ...jobOf(items, job.note), faults: job.faults },
       expiresAt: excerpts.get(request)?.terms.expiresAt ?? 0,

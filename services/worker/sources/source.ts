@@ -65,5 +65,5 @@ export interface Source {
   /** Adds lines to the trace's logs. */
   mark(logs: Map<string | number, string>, label: string, items: Item[]): void;
   /** The parts of a faulty job that can fail apart from each other, and when each expires. */
-  split(job: Job): Promise<{ job: Job; expiresAt: number }[]>;
+  split(job: Job, lane: Lane): Promise<{ job: Job; expiresAt: number }[]>;
 }

@@ -1,7 +1,6 @@
 // Work that no request waits for. One node does it; were two to, nothing would happen twice.
 
 import { sweepStrayLanes } from '../../../shared/store/broadcasts/stray-lanes.ts';
-import { requeueLostPushes } from '../../../shared/store/personal/recent.ts';
 import { followErasure } from '../../../shared/store/subscribers/erase.ts';
 import { sweepCalls } from '../../../shared/store/subscribers/erase-events.ts';
 import { followNote } from '../../../shared/store/subscribers/mend.ts';
@@ -48,7 +47,6 @@ export function startUpkeep(node: WorkerNode): () => void {
     repeat(node, "the outbox's retries", CHECK_MS, hastenAfterDoubt(node)),
     repeat(node, 'the walk over subscribers', CHECK_MS, keepWalking(node)),
     repeat(node, 'discarding stray lanes', SWEEP_MS, () => sweepStrayLanes(store)),
-    repeat(node, 'queueing lost pushes again', CHECK_MS, () => requeueLostPushes(store)),
     repeat(node, 'deleting stray channels', SWEEP_MS, () => sweepStrayChannels(node)),
     repeat(node, 'erasing users from webhook calls', SWEEP_MS, () => sweepCalls(store)),
   ];

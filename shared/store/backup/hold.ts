@@ -17,7 +17,8 @@ import {
 import { readSchedules, stageSchedule } from '../broadcasts/schedules.ts';
 import type { Database } from '../database.ts';
 import { type LiveRef, readLive, writeChannel, writeEvent, writeRound } from '../live/events.ts';
-import { cancelRequest, readLabels, readRequest } from '../personal/pushes.ts';
+import { readOutcomes } from '../personal/outcomes.ts';
+import { cancelRequest, readRequest } from '../personal/requests.ts';
 import { Transaction } from '../redis/transaction.ts';
 
 /** A request for personal pushes, and how many of them were still to be sent. */
@@ -50,15 +51,18 @@ export async function holdBroadcast(db: Database, { app, id, delivery }: Broadca
 
 /** The pushes of a request that the backup has neither a job nor an outcome for. */
 export async function readUnqueued(db: Database, { app, id }: { app: string; id: string }): Promise<WaitingPushes> {
-  const request = await readRequest(db, app, id);
-  const labels = request ? await readLabels(db, app, request) : [];
-  return { app, id, waiting: labels.filter(({ length }) => length === 0).length, dueAt: 0 };
+  let waiting = 0;
+  for (const { lanes, indexes } of (await readRequest(db, app, id))?.shares ?? []) {
+    const { markOf } = await readOutcomes(db, lanes, id);
+    waiting += indexes.filter((index) => !markOf(index).label).length;
+  }
+  return { app, id, waiting, dueAt: 0 };
 }
 
 /** A request cannot be paused, so one that was due is cancelled. */
 export async function holdPushes(db: Database, pushes: WaitingPushes, now: number): Promise<WaitingPushes> {
   const request = pushes.dueAt <= now ? await readRequest(db, pushes.app, pushes.id) : undefined;
-  if (request) await cancelRequest(db, pushes.app, request);
+  if (request) await cancelRequest(db, request);
   return { ...pushes, isCancelled: request !== undefined };
 }
 

@@ -155,7 +155,7 @@ async function hold(db: Database, { apps, liveEvents, lateRequests }: Survey, wo
     if (event) held.liveEvents.push(event);
   }
   for (const broadcast of work.unfinished) held.unfinished.push(await holdBroadcast(db, broadcast, now));
-  const unqueued = await inBatches(lateRequests, (request) => readUnqueued(db, request));
+  const unqueued = await inBatches([...lateRequests.values()], (request) => readUnqueued(db, request));
   const waitingPushes = [...work.waitingPushes, ...unqueued.filter(({ waiting }) => waiting > 0)];
   held.waitingPushes = await inBatches(waitingPushes, (pushes) => holdPushes(db, pushes, now));
   for (const app of apps) held.skippedSchedules.push(...(await holdSchedules(db, app, now)));

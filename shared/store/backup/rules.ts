@@ -8,6 +8,7 @@ import { groupBy } from '../../domain/common/values.ts';
 import { CHUNK_IDS } from '../../domain/packed/id-sets.ts';
 import { decodeMarks, MAYBE, writeMarks } from '../../domain/packed/marks.ts';
 import { narrowLines } from '../deliveries/usage.ts';
+import { isDeviceField } from '../personal/pushes.ts';
 import type { Location } from '../subscribers/indexes.ts';
 import { isLive, shardOfField } from '../subscribers/token-index.ts';
 import { packItems, unpackItems } from '../tubes/jobs.ts';
@@ -44,7 +45,8 @@ export const LAST_ID = inPlace('last-id');
 export const LEDGER = inLane('ledger');
 export const RECORD = control('broadcast:(?<app>[^:]+):(?<broadcast>[^:]+)');
 export const LIVE = control('live:(?<app>[^:]+):(?<broadcast>[^:]+)');
-export const PUSHES = control('pushes:(?<app>[^:]+):(?<broadcast>[^:]+)');
+export const SHARE = inPlace('lane:[^:]+:pushes:(?<broadcast>[^:]+)');
+export const FORMAT_2_PUSHES = control('pushes:(?<app>[^:]+):(?<broadcast>[^:]+)');
 export const SCHEDULES = control('schedules:(?<app>[^:]+)');
 
 const bytesOf = (items: Items): Buffer => Buffer.from(items.join(), 'base64');
@@ -156,10 +158,18 @@ function onEveryShard(items: Items, { shard }: Name, split: Split): Map<number, 
   return new Map(split.shardsOf(shard).map((one) => [one, items]));
 }
 
+/** Each device's pushes go with it, and what holds for the whole share goes everywhere. */
+function splitShare(items: Items, name: Name, split: Split): Map<number, Items> {
+  const common = items.filter(([field = '']) => !isDeviceField(field));
+  const devices = items.filter(([field = '']) => isDeviceField(field));
+  const byShard = split.byShard(name, devices, ([field]) => Number(field));
+  return new Map(split.shardsOf(name.shard).map((shard) => [shard, [...common, ...(byShard.get(shard) ?? [])]]));
+}
+
 const RULES: Rule[] = [
   // These describe the Redis or its running nodes, and not the data.
   {
-    pattern: control('(format|migration|migration-lock|nodes|heartbeats|receipts|webhooks|recent-pushes.*)'),
+    pattern: control('(format|migration|migration-lock|nodes|heartbeats|receipts|webhooks)'),
     keeps: NOTHING,
   },
   // But for the gaps in a shard's marks.
@@ -197,11 +207,14 @@ const RULES: Rule[] = [
   { pattern: RECORD, split: splitRecord },
   { pattern: inPlace('collapse-reached:.*'), split: splitReached },
   {
-    // A request's logs are read from every shard. An empty one is a bare receipt, which a repeat may seek on any.
+    // A share's log is read from all its shards. An empty one is a bare receipt, which a repeat may seek on any.
     pattern: inLane('marks:[^:]+'),
     split: (items, name, split) => (items.join() ? new Map([[name.shard, items]]) : onEveryShard(items, name, split)),
   },
+  { pattern: SHARE, split: splitShare },
+  { pattern: inApp('personal-index:.*'), split: onEveryShard },
   // These belong to the old shard.
+  { pattern: inLane('push-openers:[^:]+') },
   { pattern: inLane('put:[^:]+') },
   { pattern: inPlace('moved') },
   { pattern: onShard('outbox(-retries)?') },

@@ -1,18 +1,21 @@
 // A first reading of the whole file, so that a damaged one is refused before anything is written.
+import { SECOND_MS } from '../../domain/common/clock.ts';
 import { SalvoError } from '../../domain/common/errors.ts';
 import type { Lane } from '../keys.ts';
 import type { LiveRef } from '../live/events.ts';
 import { FORMAT_VERSION } from '../migrations/format.ts';
 import { type Terms, unpackReference } from '../personal/pushes.ts';
-import { PUT_MS } from '../personal/recent.ts';
 import { itemsOf, STANDING, WEBHOOKS } from '../tubes/jobs.ts';
 import { partsOf } from '../tubes/queues.ts';
 import { type Header, readArchive } from './archive.ts';
 import type { WaitingPushes } from './hold.ts';
 import type { KeyEntry } from './key-entries.ts';
 import type { LaneEntry } from './lanes.ts';
-import { assertSplittable, LIVE, nameIn, PUSHES, RECORD, SCHEDULES } from './rules.ts';
+import { assertSplittable, FORMAT_2_PUSHES, LIVE, nameIn, RECORD, SCHEDULES, SHARE } from './rules.ts';
 import { Split } from './split.ts';
+
+/** A request for personal pushes is queued within this of its `createdAt`. */
+const PUT_MS = 10 * SECOND_MS;
 
 export interface Survey {
   file: string;
@@ -26,8 +29,8 @@ export interface Survey {
   busyLanes: Lane[];
   /** By id. */
   waitingPushes: Map<string, WaitingPushes>;
-  /** Requests for personal pushes that may have been queued only after the lanes were read. */
-  lateRequests: { app: string; id: string }[];
+  /** Requests for personal pushes that may have been queued only after the lanes were read, by id. */
+  lateRequests: Map<string, { app: string; id: string }>;
 }
 
 function noteLane({ busyLanes, waitingPushes }: Survey, { lane, puts }: LaneEntry): void {
@@ -45,10 +48,10 @@ function noteLane({ busyLanes, waitingPushes }: Survey, { lane, puts }: LaneEntr
 }
 
 function noteRequest({ header, waitingPushes, lateRequests }: Survey, { key, items }: KeyEntry): void {
-  const name = nameIn(key, PUSHES);
+  const name = nameIn(key, SHARE) ?? nameIn(key, FORMAT_2_PUSHES);
   const terms = name && !waitingPushes.has(name.broadcast) && items.find(([field]) => field === 'terms')?.[1];
   if (!terms || (JSON.parse(terms) as Terms).createdAt < header.takenAt - PUT_MS) return;
-  lateRequests.push({ app: name.app, id: name.broadcast });
+  lateRequests.set(name.broadcast, { app: name.app, id: name.broadcast });
 }
 
 function noteKey({ split, apps, records, liveEvents }: Survey, { key, continues }: KeyEntry): void {
@@ -69,7 +72,7 @@ export async function surveyBackup(file: string, wantedShards: number): Promise<
     throw new SalvoError('conflict', `${file} is in format ${version}, from a newer Salvo. Upgrade Salvo.`);
   }
   const split = new Split(Number(firstShards), Number(shards), wantedShards);
-  const found = { records: [], liveEvents: [], busyLanes: [], lateRequests: [] };
+  const found = { records: [], liveEvents: [], busyLanes: [], lateRequests: new Map() };
   const survey: Survey = { file, header, split, doubtMs: 0, apps: new Set(), waitingPushes: new Map(), ...found };
   for await (const entry of entries) {
     if (entry.kind === 'place') {

@@ -1,39 +1,52 @@
-// Takes an erased user's personal pushes out of their requests, whether they wait or have been sent.
+// Takes an erased user's personal pushes out of their shares, whether they wait or have been sent.
 import { digest } from '../../domain/common/digest.ts';
+import { PLATFORMS } from '../../domain/common/fields.ts';
 import type { Database } from '../database.ts';
-import { keys } from '../keys.ts';
+import { keys, type Lane } from '../keys.ts';
+import { untilWritten } from '../redis/retry.ts';
 import { Transaction } from '../redis/transaction.ts';
 import type { Location } from '../subscribers/indexes.ts';
+import { laneAt, STANDING } from '../tubes/jobs.ts';
 import { findRequests, findRequestsTo } from './personal-index.ts';
-import { indexesOf, type PersonalPush, readExcerpts, readRequest } from './pushes.ts';
+import { isDeviceField, type PersonalPush } from './pushes.ts';
 
 /** No user has this digest, so a worker sends it to nobody. */
-const ERASED = JSON.stringify({ message: {}, collapseId: '', user: 'erased' } satisfies PersonalPush);
+const ERASED = { message: {}, collapseId: '', user: 'erased' };
 
-async function eraseIn(db: Database, app: string, id: string, user: string, devices: Location[]): Promise<void> {
-  const request = await readRequest(db, app, id);
-  if (!request) return;
-  const positions = request.recipients.map((recipient) => recipient[3]);
-  const toDevices = new Set(devices.flatMap((device) => indexesOf(request, device)).map((index) => positions[index]));
-  const excerpt = (await readExcerpts(db, app, new Map([[id, [...new Set(positions)]]]))).get(id);
-  const theirs = [...(excerpt?.pushes ?? [])].filter(([position, text]) => {
-    const push: PersonalPush = JSON.parse(text);
-    return push.user ? push.user === user : toDevices.has(position);
+/** `subscriberIds` are those of the user's devices in the lane. */
+function eraseInShare(db: Database, lane: Lane, id: string, user: string, subscriberIds: number[]): Promise<boolean> {
+  const key = keys.share(lane, id);
+  return untilWritten('personal pushes', async () => {
+    const step = new Transaction();
+    for (const [field, text] of Object.entries(await db.redis.hgetall(key))) {
+      const pushes: PersonalPush[] = isDeviceField(field) ? JSON.parse(text) : [];
+      const isTheirs = (push: PersonalPush): boolean =>
+        push.user ? push.user === user : subscriberIds.includes(Number(field));
+      if (!pushes.some(isTheirs)) continue;
+      const left = pushes.map((push) => (isTheirs(push) ? { ...push, ...ERASED } : push));
+      step.expect('HGET', key, field, text).add('HSET', key, field, JSON.stringify(left));
+    }
+    return step.commit(db.redis, 'running-work');
   });
-  if (theirs.length === 0) return;
-  const key = keys.pushes(app, id);
-  await new Transaction()
-    .expect('HGET', key, 'terms', JSON.stringify(request.terms))
-    .add('HSET', key, ...theirs.flatMap(([position]) => [position, ERASED]))
-    .commit(db.redis, 'running-work');
+}
+
+async function eraseOnShard(db: Database, app: string, shard: number, user: string, all: Location[]): Promise<void> {
+  const devices = all.filter((device) => device.shard === shard);
+  const found = await Promise.all([
+    findRequestsTo(db, { app, shard }, user),
+    ...devices.map((device) => findRequests(db, device)),
+  ]);
+  for (const id of new Set(found.flat().map(({ id }) => id))) {
+    await Promise.all(
+      PLATFORMS.map((platform) => {
+        const subscriberIds = devices.filter((device) => device.platform === platform).map((device) => device.id);
+        return eraseInShare(db, laneAt({ app, platform, shard }, STANDING), id, user, subscriberIds);
+      }),
+    );
+  }
 }
 
 /** Those to the user id, on any device, and those to a token of one of `devices`. */
 export async function erasePushes(db: Database, app: string, userId: string, devices: Location[]): Promise<void> {
-  const user = digest(userId);
-  const found = await Promise.all([
-    findRequestsTo(db, app, user),
-    ...devices.map((device) => findRequests(db, device)),
-  ]);
-  for (const id of new Set(found.flat().map(({ id }) => id))) await eraseIn(db, app, id, user, devices);
+  await Promise.all(db.shards.map((shard) => eraseOnShard(db, app, shard, digest(userId), devices)));
 }

@@ -2,41 +2,36 @@
 import { DAY_MS, HOUR_MS, SECOND_MS } from '../../../domain/common/clock.ts';
 import { digest } from '../../../domain/common/digest.ts';
 import type { Platform } from '../../../domain/common/fields.ts';
-import { type PersonalPush, packReference, stageRequest, type Terms } from '../../personal/pushes.ts';
+import { type PersonalPush, packReference, type Terms } from '../../personal/pushes.ts';
+import { sharesOf } from '../../personal/put-shares.ts';
 import { Transaction } from '../../redis/transaction.ts';
 import { itemsOf, type Job, packItems } from '../../tubes/jobs.ts';
+import { writeShare } from '../format-3/personal-shares.ts';
 import type { Migration, MigrationStep } from '../step.ts';
 
-type OldPush = PersonalPush & Pick<Terms, 'createdAt' | 'ttlSeconds' | 'quietHours'> & { id: number };
+type OldPush = Omit<PersonalPush, 'index' | 'position'> &
+  Pick<Terms, 'createdAt' | 'ttlSeconds' | 'quietHours'> & { id: number };
 
 const JOBS_KEY = /^salvo:\{(\d+)\}:([^:]+):(\w+):lane:standing:jobs$/;
 
 /** Each push becomes a request of its own, since a job does not say which came together. */
-async function convertJob(
-  { redis, shards, startedAt }: Migration,
-  key: string,
-  field: string,
-  job: Job,
-): Promise<void> {
-  const [, shard, app = '', platform] = JOBS_KEY.exec(key) ?? [];
-  const records = new Transaction();
-  const references = itemsOf<OldPush>(job).map(
-    ({ id: subscriberId, createdAt, ttlSeconds, quietHours, ...push }, at) => {
+async function convertJob(migration: Migration, key: string, field: string, job: Job): Promise<void> {
+  const { redis, shards, startedAt } = migration;
+  const [, shard, app = '', platform = ''] = JOBS_KEY.exec(key) ?? [];
+  const references = await Promise.all(
+    itemsOf<OldPush>(job).map(async ({ id: subscriberId, createdAt, ttlSeconds, quietHours, ...push }, at) => {
       const id = digest(key, field, String(at));
       const expiresAt = createdAt + (ttlSeconds * SECOND_MS || DAY_MS);
-      const terms = {
-        ttlSeconds,
-        quietHours,
-        createdAt,
-        expiresAt,
-        keptUntil: Math.max(expiresAt, startedAt) + HOUR_MS,
-      };
-      const recipient: [Platform, number, number, number] = [platform as Platform, Number(shard), subscriberId, 0];
-      stageRequest(records, app, { id, terms, recipients: [recipient], shards: shards.length }, [push], startedAt);
-      return packReference({ request: id, index: 0, position: 0, subscriberId });
-    },
+      const keptUntil = Math.max(expiresAt, startedAt) + HOUR_MS;
+      const times = { ttlSeconds, quietHours, createdAt, expiresAt, keptUntil };
+      const terms = { ...times, shards: shards.length, queued: { [platform]: 1 } };
+      const device = { app, platform: platform as Platform, shard: Number(shard), id: subscriberId };
+      for (const share of sharesOf(app, id, terms, [{ device, push: { index: 0, position: 0, ...push } }])) {
+        await writeShare(migration, share);
+      }
+      return packReference({ request: id, index: 0, subscriberId });
+    }),
   );
-  await records.commit(redis, 'running-work');
   const converted = JSON.stringify({ ...job, items: packItems(references) });
   await new Transaction().add('HSET', key, field, converted).commit(redis, 'running-work');
 }

@@ -1,9 +1,10 @@
 import type { MigrationStep } from '../step.ts';
 import { merges } from './merges.ts';
+import { personalShares } from './personal-shares.ts';
 import { rejectedTotals } from './rejected-totals.ts';
 import { stages } from './stages.ts';
 import { timers } from './timers.ts';
 import { userLists } from './user-lists.ts';
 
 /** From format 2 to format 3, in the order in which they run. Each has a file in this folder. */
-export const FORMAT_3_STEPS: MigrationStep[] = [stages, merges, rejectedTotals, userLists, timers];
+export const FORMAT_3_STEPS: MigrationStep[] = [stages, merges, rejectedTotals, userLists, timers, personalShares];
