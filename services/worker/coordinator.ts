@@ -4,7 +4,7 @@ import { allowedReach, COUNT_LEAD_MS, isInReview } from '../../shared/domain/bro
 import { controlOf, isUnlisted, plannedAtOf, totalOf } from '../../shared/domain/broadcasts/broadcast.ts';
 import { allows, hasHold, hasStarted, isRunning, stateOf } from '../../shared/domain/broadcasts/lifecycle.ts';
 import { memberOf, type Story, withEvent, withMember } from '../../shared/domain/broadcasts/story.ts';
-import { DAY_MS } from '../../shared/domain/common/clock.ts';
+import { DAY_MS, MINUTE_MS } from '../../shared/domain/common/clock.ts';
 import { countsOf } from '../../shared/domain/packed/ledger.ts';
 import { mayGrow } from '../../shared/domain/time/late-joiners.ts';
 import { lastExpiry } from '../../shared/domain/time/timing.ts';
@@ -29,8 +29,10 @@ import { announce } from './webhooks/announce.ts';
 import { announceReview } from './webhooks/review-notice.ts';
 
 const WARM_UP_MS = 15_000;
-/** The last ack calls the coordinator. This look is for when that node died in between. */
+/** When a step that could not be taken is tried again. */
 const CHECK_MS = 5000;
+/** The last ack calls the coordinator, or else `upkeep/unattended.ts` does, so this look should find nothing to do. */
+export const IDLE_LOOK_MS = 10 * MINUTE_MS;
 
 /** When to look again, if ever. */
 interface Next {
@@ -101,7 +103,7 @@ async function advance(node: WorkerNode, story: Story, id: string): Promise<Stor
     const { isFlushing, ledgers } = await driveLanes(store, lanes, orders);
     // A failover has lost the cancel, but the lanes have begun to count their pushes off.
     if (isFlushing && isRunning(broadcast)) return withEvent(story, id, 'cancel', now);
-    if (!ledgers) return { dueAt: now + CHECK_MS };
+    if (!ledgers) return { dueAt: now + IDLE_LOOK_MS };
     const summary = byPlatform(broadcast, lanes, await readFinalLedgers(store, broadcast, ledgers));
     return withEvent(withMember(story, { ...broadcast, summary }), id, 'finish', node.now());
   }

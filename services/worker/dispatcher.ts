@@ -1,13 +1,19 @@
 // Finds out what is due, from the doorbell and from a slow poll, and wakes the part that does it.
-
+//
+// A poll reads only the work that has come due since the last, and each take tells what is due next in its queue. So a
+// paused broadcast is seen once, and then only at a review, which reads all that is due. Its resume brings one about.
+import { readBroadcast } from '../../shared/store/broadcasts/broadcasts.ts';
 import type { Wakeup } from '../../shared/store/nodes/doorbell.ts';
 import { type DueTimer, readDueTimers, type TimerKind } from '../../shared/store/nodes/timers.ts';
 import { agendaEntry, type DueWork, readAgenda } from '../../shared/store/tubes/agenda.ts';
-import type { WorkerNode } from './node/node.ts';
+import { REVIEW_MS, type WorkerNode } from './node/node.ts';
+import { LAST, rankOf } from './node/order.ts';
 import { type Look, runTimer } from './timers.ts';
 
 const POLL_MS = 250;
 const LOOKAHEAD_MS = 2 * POLL_MS;
+/** Work reaches the agenda a little after the time that it is given. */
+const OVERLAP_MS = 1000;
 
 export class Dispatcher {
   private readonly node: WorkerNode;
@@ -16,6 +22,9 @@ export class Dispatcher {
   private readonly wake: (work: DueWork) => void;
   private readonly timeouts = new Map<string, { dueAt: number; timer: NodeJS.Timeout }>();
   private readonly coordinating = new Set<string>();
+  /** When each shard's agenda was last read. The next read of one that is missing here is a review. */
+  private readonly readAt = new Map<number, number>();
+  private reviewedAt = 0;
   private pollTimer: NodeJS.Timeout | undefined;
   private polling = false;
   private pollAgain = false;
@@ -43,6 +52,7 @@ export class Dispatcher {
   expect(work: DueWork): void {
     this.at(agendaEntry(work.queue, work.lane), work.dueAt, () => {
       if (this.node.mayTake(work.lane.shard)) this.wake(work);
+      else this.readAt.delete(work.lane.shard);
     });
   }
 
@@ -57,6 +67,12 @@ export class Dispatcher {
     };
     if (waitMs <= 0) act();
     else this.timeouts.set(key, { dueAt, timer: setTimeout(act, waitMs + 1) });
+  }
+
+  /** Offers all the work that is due again, since some that was held back may now go. */
+  review(): void {
+    this.reviewedAt = 0;
+    this.poll();
   }
 
   poll(): void {
@@ -78,12 +94,29 @@ export class Dispatcher {
     const [timers] = await Promise.all([readDueTimers(node.store, until), this.refresh()]);
     node.controlContact.answered();
     for (const timer of timers) this.expectTimer(timer);
+    if (Math.abs(node.now() - this.reviewedAt) >= REVIEW_MS) {
+      this.reviewedAt = node.now();
+      this.readAt.clear();
+    }
     // Not awaited: one shard that is away must not hide the others' work.
-    for (const shard of node.store.shards) node.spawn('a poll', this.readShard(shard, until));
+    for (const shard of node.store.shards) node.spawn('a poll', this.readShard(shard));
   }
 
-  private async readShard(shard: number, until: number): Promise<void> {
-    const agenda = await readAgenda(this.node.store, shard, until);
+  private async readShard(shard: number): Promise<void> {
+    const now = this.node.now();
+    const readAt = this.readAt.get(shard) ?? -Infinity;
+    // Each change of a record brings a poll, and there may be thousands. New work on a shard rings for itself.
+    if (Math.abs(now - readAt) < POLL_MS / 2) return;
+    this.readAt.set(shard, now);
+    const agenda = await readAgenda(
+      this.node.store,
+      shard,
+      now + LOOKAHEAD_MS,
+      Math.min(readAt, now) - OVERLAP_MS,
+    ).catch((error) => {
+      this.readAt.delete(shard);
+      throw error;
+    });
     this.node.shardContacts[shard]?.answered();
     for (const work of agenda) this.expect(work);
   }
@@ -94,17 +127,19 @@ export class Dispatcher {
 
   /** Only a broadcast's timer waits for a turn. The others are few, and a desk is waiting for a live event's. */
   private startTimer(timer: DueTimer): void {
+    this.node.spawn(`a ${timer.kind} timer`, timer.kind === 'broadcast' ? this.queue(timer) : this.run(timer));
+  }
+
+  private async queue(timer: DueTimer): Promise<void> {
     const { node } = this;
-    const start = (endTurn?: () => void): void => node.spawn(`a ${timer.kind} timer`, this.run(timer, endTurn));
     const key = JSON.stringify(timer);
-    if (timer.kind !== 'broadcast') start();
-    else if (!this.coordinating.has(key)) {
-      this.coordinating.add(key);
-      // What has just been fired goes first. A backlog waits for the broadcasts that have started already.
-      const rank = node.now() - timer.dueAt < POLL_MS ? timer.dueAt : 0;
-      const run = (): Promise<void> => new Promise<void>(start).finally(() => this.coordinating.delete(key));
-      node.scheduler.request(key, { rank, run });
-    }
+    if (this.coordinating.has(key)) return;
+    this.coordinating.add(key);
+    // If the record cannot be read, the look will find that too, and report it.
+    const record = await readBroadcast(node.store, timer.app, timer.id).catch(() => undefined);
+    const start = (endTurn: () => void): void => node.spawn('a broadcast timer', this.run(timer, endTurn));
+    const run = (): Promise<void> => new Promise<void>(start).finally(() => this.coordinating.delete(key));
+    node.scheduler.request(key, { rank: record ? rankOf(record) : LAST, run });
   }
 
   private async run(timer: DueTimer, endTurn?: () => void): Promise<void> {

@@ -20,7 +20,7 @@ function isUnspent({ left, until }: Slice, now: number): boolean {
 
 /** This process's share of a rate that all nodes keep together. */
 export class Permits {
-  readonly rate: Rate;
+  private readonly rate: Rate;
   private readonly node: WorkerNode;
   private readonly sliceMs: number;
   private readonly validMs: number;

@@ -44,7 +44,10 @@ export async function startWorker({ store, config, log, group }: WorkerOptions):
   const webhooks = new WebhookSender(node);
   const live = new LiveEvents(node);
 
+  let lastConfig = config();
   function refresh(): Promise<void> {
+    if (config() !== lastConfig) node.onChange();
+    lastConfig = config();
     senders.followConfig();
     return sources.refresh();
   }
@@ -62,6 +65,7 @@ export async function startWorker({ store, config, log, group }: WorkerOptions):
     });
   });
   node.onDue = (work) => dispatcher.expect(work);
+  node.onChange = () => dispatcher.review();
 
   await Promise.all([refresh(), node.webhooks.start()]);
   const doorbell = await store.connectAgain();
@@ -94,7 +98,6 @@ export async function startWorker({ store, config, log, group }: WorkerOptions):
     node.spawn('closing connections', live.close());
     await untilIdle(RECORDS_MS);
     node.abandon();
-    senders.abandon();
   }
 
   let stopped: Promise<void> | undefined;

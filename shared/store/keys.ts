@@ -39,6 +39,7 @@ export const keys = {
   pausedApps: controlKey('paused-apps'),
   receipts: controlKey('receipts'),
   timers: (kind: string): string => controlKey('timers', kind),
+  broadcastChanges: controlKey('broadcast-changes'),
   broadcast: (app: string, id: string): string => controlKey('broadcast', app, id),
   userList: (app: string, id: string): string => controlKey('user-list', app, id),
   userLists: (app: string): string => controlKey('user-lists', app),

@@ -13,6 +13,7 @@ import { dirty } from './scenarios/dirty.ts';
 import { features } from './scenarios/features/index.ts';
 import { isolation } from './scenarios/isolation.ts';
 import { live } from './scenarios/live.ts';
+import * as order from './scenarios/order.ts';
 import { panel } from './scenarios/panel.ts';
 import * as processes from './scenarios/processes.ts';
 import * as readers from './scenarios/readers.ts';
@@ -45,6 +46,8 @@ const SCENARIOS = {
   caps: readers.caps,
   placeholders: readers.placeholders,
   isolation,
+  digests: order.digests,
+  waiting: order.waiting,
   web,
   results,
   rich: broadcasts.rich,

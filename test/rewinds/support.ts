@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import { IDLE_LOOK_MS } from '../../services/worker/coordinator.ts';
 import { sweepStrayLanes } from '../../shared/store/broadcasts/stray-lanes.ts';
 import { markSlot } from '../support/rewind.ts';
 import { type StackOptions, tokenFor, useStack } from '../support/stack.ts';
@@ -47,7 +48,7 @@ export async function useRewinds(options: StackOptions = {}) {
     async settle() {
       stack.moveClock(6000);
       const isIdle = async () =>
-        (await store.redis.zcount('salvo:{control}:timers:broadcast', 0, store.clock.now() + 60_000)) === 0;
+        (await store.redis.zcount('salvo:{control}:timers:broadcast', 0, store.clock.now() + IDLE_LOOK_MS)) === 0;
       await workUntil(async () => (await isIdle()) && (await strays()).length === 0);
     },
   };

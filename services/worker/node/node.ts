@@ -23,6 +23,9 @@ import { Contact } from './contact.ts';
 import { Meter } from './meter.ts';
 import { Scheduler } from './scheduler.ts';
 
+/** Work that is held back is looked at again this often, and whenever something changes that could let it go. */
+export const REVIEW_MS = 5000;
+
 export interface MeteredTube {
   app: string;
   platform: Platform;
@@ -47,6 +50,8 @@ export class WorkerNode {
   stopping = false;
   /** Told when a take learns of more work to come. */
   onDue: (work: DueWork) => void = () => {};
+  /** Told of a change that could let work go which was held back. */
+  onChange: () => void = () => {};
   readonly controlContact = new Contact();
   readonly shardContacts: Contact[];
   private readonly tubes = new Map<string, MeteredTube>();
@@ -94,6 +99,7 @@ export class WorkerNode {
   prove(scope: string): void {
     if (this.proofs.has(scope)) return;
     this.proofs.add(scope);
+    this.onChange();
     this.spawn(
       'proving a scope',
       this.persist(() => prove(this.store, scope)),
@@ -132,6 +138,10 @@ export class WorkerNode {
 
   abandon(): void {
     this.abandoned.abort();
+  }
+
+  get isAbandoned(): boolean {
+    return this.abandoned.signal.aborted;
   }
 
   async take(claim: Claim, wish: Omit<Taker, 'node' | 'adopts'>): Promise<Taken> {

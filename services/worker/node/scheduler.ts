@@ -1,27 +1,31 @@
 // Shares the process among sources. A step is one piece of work with Redis: a scan, a take, or a coordinator's move.
+import { compareRanks, givesWay, type Rank, Turns } from './order.ts';
 
 /** Each step holds some pages of rows, so this also bounds their memory. */
 const MAX_STEPS_AT_ONCE = 8;
 /** A step that waits for a shard that is away gives up its place after this long. */
 const STUCK_MS = 250;
-/** The newest source goes first, except at one turn in so many, so that no other is ever stopped. */
-export const OLDER_EVERY = 8;
+/** A broadcast keeps the lead this long, which bridges the gaps between its steps. */
+const LEAD_MS = 100;
 
 interface Step {
-  rank: number;
-  /** `isOutranked` says that a newer source is sending, so the step should do little. */
-  run(isOutranked: boolean): Promise<unknown>;
+  rank: Rank;
+  /** `givesWay` says that it runs beside a broadcast that comes first, so it should do little. */
+  run(givesWay: boolean): Promise<unknown>;
 }
+
+/** The steps that give way form two lines, so that personal pushes never wait for a backlog. */
+type Line = 'personal' | 'broadcasts';
 
 export class Scheduler {
   private readonly spawn: (step: Promise<unknown>) => void;
   /** In order of arrival. */
-  private readonly waiting = new Map<unknown, Step>();
-  /** For each sender that has pushes in hand, the rank of its newest broadcast. */
-  private readonly sending = new Map<unknown, number>();
+  private readonly waiting = new Map<unknown, Step & { key: unknown }>();
+  private readonly turns = new Turns<Step & { key: unknown }>();
+  /** The lines that have a step running, or rest after one. */
+  private readonly busyLines = new Set<Line>();
+  private leader: { rank: Rank; until: number } | undefined;
   private running = 0;
-  private outranked = 0;
-  private turn = 0;
 
   constructor(spawn: (step: Promise<unknown>) => void) {
     this.spawn = spawn;
@@ -29,46 +33,46 @@ export class Scheduler {
 
   /** A step replaces one that still waits under the same key. */
   request(key: unknown, step: Step): void {
-    this.waiting.set(key, step);
-    this.admit();
+    const isNew = !this.waiting.has(key);
+    this.waiting.set(key, { ...step, key });
+    if (isNew) this.startSteps();
+  }
+
+  /** The first in order of the broadcasts that are going at full speed. */
+  private get leadingRank(): Rank | undefined {
+    return this.leader && performance.now() < this.leader.until ? this.leader.rank : undefined;
   }
 
   get isSending(): boolean {
-    return this.sending.size > 0;
+    return this.leadingRank !== undefined;
   }
 
-  noteSending(sender: unknown, rank: number | undefined): void {
-    if (rank !== undefined) this.sending.set(sender, rank);
-    else if (this.sending.delete(sender)) this.admit();
+  /** Notes that a broadcast is going at full speed just now. The steps that give way to it then run one at a time. */
+  noteFullSpeed(rank: Rank): void {
+    if (compareRanks(rank, this.leadingRank ?? rank) <= 0) this.leader = { rank, until: performance.now() + LEAD_MS };
   }
 
-  /** While a broadcast has pushes in hand, the steps of older ones run one at a time. */
-  private admit(): void {
+  private startSteps(): void {
     while (this.running < MAX_STEPS_AT_ONCE && this.waiting.size > 0) {
-      const sendingRank = Math.max(...this.sending.values());
-      const next = this.choose(this.outranked > 0 ? sendingRank : -Infinity);
-      if (!next) return;
-      const [key, step] = next;
-      this.waiting.delete(key);
-      this.start(step, step.rank < sendingRank);
+      const { leadingRank } = this;
+      const lineOf = ({ rank }: Step): Line | undefined => {
+        if (!leadingRank || !givesWay(rank, leadingRank)) return undefined;
+        return rank.kind === 'personal' ? 'personal' : 'broadcasts';
+      };
+      const mayStart = (step: Step): boolean => {
+        const line = lineOf(step);
+        return !line || !this.busyLines.has(line);
+      };
+      const step = this.turns.next([...this.waiting.values()].filter(mayStart));
+      if (!step) return;
+      this.waiting.delete(step.key);
+      this.start(step, lineOf(step));
     }
   }
 
-  private choose(lowestRank: number): [unknown, Step] | undefined {
-    const isOldestsTurn = this.turn % OLDER_EVERY === 0;
-    let chosen: [unknown, Step] | undefined;
-    for (const entry of this.waiting) {
-      if (entry[1].rank < lowestRank) continue;
-      if (isOldestsTurn) return entry;
-      if (!chosen || entry[1].rank > chosen[1].rank) chosen = entry;
-    }
-    return chosen;
-  }
-
-  private start(step: Step, isOutranked: boolean): void {
-    this.turn++;
+  private start(step: Step, line: Line | undefined): void {
     this.running++;
-    this.outranked += Number(isOutranked);
+    if (line) this.busyLines.add(line);
     const start = performance.eventLoopUtilization();
     let hasPlace = true;
     const leave = (): void => {
@@ -76,18 +80,18 @@ export class Scheduler {
       hasPlace = false;
       clearTimeout(timer);
       this.running--;
-      if (isOutranked) this.rest(performance.eventLoopUtilization(start).active);
-      this.admit();
+      if (line) this.rest(line, performance.eventLoopUtilization(start).active);
+      this.startSteps();
     };
     const timer = setTimeout(leave, STUCK_MS);
-    this.spawn(step.run(isOutranked).finally(leave));
+    this.spawn(step.run(line !== undefined).finally(leave));
   }
 
-  /** The next outranked step waits as long as the process was busy during the last, so an idle process loses little. */
-  private rest(busyMs: number): void {
+  /** A line rests as long as the process was busy during its last step, so an idle process loses little. */
+  private rest(line: Line, busyMs: number): void {
     setTimeout(() => {
-      this.outranked--;
-      this.admit();
+      this.busyLines.delete(line);
+      this.startSteps();
     }, busyMs);
   }
 }

@@ -12,7 +12,7 @@ import type { Lane } from '../../../shared/store/keys.ts';
 import type { IdRuns } from '../../../shared/store/subscribers/id-runs.ts';
 import { agendaEntry } from '../../../shared/store/tubes/agenda.ts';
 import { type Chain, chainIn, chainJob } from '../../../shared/store/tubes/chains.ts';
-import { type Job, type Put, placeOf, WAITING } from '../../../shared/store/tubes/jobs.ts';
+import { BATCH_SIZE, type Job, type Put, placeOf, WAITING } from '../../../shared/store/tubes/jobs.ts';
 import { type Claim, newClaim, type Taken } from '../../../shared/store/tubes/tubes.ts';
 import { guarded } from '../burial.ts';
 import type { WorkerNode } from '../node/node.ts';
@@ -22,12 +22,14 @@ import { beginPass, laterPass, newcomersIn } from './rescan.ts';
 
 /** Readers who were seen within so many days are the likeliest to look, and go first. */
 const RECENT_DAYS = 7;
-/** A scan that finds fewer matches than this is slower than the sending, and is divided while this much is left. */
-const [SPARSE_SHARE, FORK_FROM_IDS] = [0.02, 250_000];
+/** A scan that finds fewer matches than this is slower than the sending, and is divided between workers. */
+const SPARSE_SHARE = 0.02;
+const FORK_FROM_IDS = 250_000;
 
 function tallyOf(profiles: Profile[], decide: Decide, now: number, isCancelled: boolean, marksAll: boolean): Tally {
   const tally = new Tally();
-  const [recent, others] = [tally.waiting(), tally.waiting({ queue: 'later', account: WAITING })];
+  const recent = tally.waiting();
+  const others = tally.waiting({ queue: 'later', account: WAITING });
   const recentFrom = dayOf(now) - RECENT_DAYS;
   let matched = 0;
   for (const profile of profiles) {
@@ -117,6 +119,8 @@ export function requestScan(node: WorkerNode, source: BroadcastSource, lane: Lan
   }
   async function run(): Promise<void> {
     if (!mayScan()) return;
+    const isAtFullSpeed = !source.permits && source.record.estimated > BATCH_SIZE;
+    if (isAtFullSpeed && source.control(node.now()) === 'run') node.scheduler.noteFullSpeed(source.rank);
     const claim = newClaim(lane, 'scan');
     const taken = await node.take(claim, { want: 0, plannedAt: source.plannedAt });
     const { job } = taken;

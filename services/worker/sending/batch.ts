@@ -40,7 +40,7 @@ export class Batch {
   private sendBy: number;
   /** Answers that the recorder has heard and not yet written, and since when there has been anything to write. */
   private heard: Push[] = [];
-  private newsAt: number | undefined;
+  private unwrittenSince: number | undefined;
   private recordedAt: number;
   private isRecording = false;
 
@@ -111,22 +111,26 @@ export class Batch {
       }
     }
     this.answered.length = 0;
-    if (this.heard.length > 0) this.newsAt ??= now;
+    if (this.heard.length > 0) this.unwrittenSince ??= now;
     if (this.unsent === 0 || (now < this.sendBy && !this.recorder.isLost)) return;
     this.recorder.putBack(this.queue.slice(this.next));
-    [this.queue, this.next] = [[], 0];
-    this.newsAt ??= now;
+    this.queue = [];
+    this.next = 0;
+    this.unwrittenSince ??= now;
   }
 
   /** Records if that is due, which it is at once when there are `recordFrom` answers. */
   record(now: number, recordFrom: number): Promise<void> | undefined {
     if (this.isRecording || this.isEnded) return undefined;
     const isComplete = this.inFlight + this.unsent === 0;
-    const touchIsDue = now - (this.newsAt ?? now) >= TOUCH_MS || this.heard.length >= recordFrom;
+    const touchIsDue = now - (this.unwrittenSince ?? now) >= TOUCH_MS || this.heard.length >= recordFrom;
     if (!isComplete && !touchIsDue && now - this.recordedAt < RENEW_MS) return undefined;
 
     const { heard } = this;
-    [this.heard, this.newsAt, this.recordedAt, this.isRecording] = [[], undefined, now, true];
+    this.heard = [];
+    this.unwrittenSince = undefined;
+    this.recordedAt = now;
+    this.isRecording = true;
     this.recorder.hear(heard, now);
     return this.recorder.record().finally(() => {
       this.unrecorded -= heard.length;

@@ -3,11 +3,13 @@ import { memo } from '../../../shared/domain/common/memo.ts';
 
 /** Sent pushes whose outcome is not yet in Redis. This is the bound on repeats when the process is killed. */
 export const MAX_UNRECORDED = 3000;
-/** What the busy platforms, and the busy tubes of one, may use between them. The rest lets a newcomer start. */
-const [PLATFORMS_PART, TUBES_PART] = [0.9, 0.95];
+/** What the busy platforms may use between them. The rest lets a newcomer start. */
+const PLATFORMS_PART = 0.9;
+/** The same for the busy tubes of one platform. */
+const TUBES_PART = 0.95;
 /** A trickle of personal pushes claims no equal share. */
 const BUSY_FROM_PUSHES = 100;
-/** Pushes held in memory with their tokens, past which only each sender's newest source is given more. */
+/** Pushes held in memory with their tokens, past which only each sender's leaders are given more. */
 const MAX_HELD = 30_000;
 
 /** A part of the process's limits. Busy parts get equal shares, so a slow one never starves the rest. */
@@ -34,6 +36,11 @@ export class Share {
     const { limit, unrecorded, busyParts } = whole;
     const equalShare = (limit * this.usable) / (busyParts + Number(!this.isBusy));
     return Math.floor(Math.min(equalShare, limit - (unrecorded - this.unrecorded)));
+  }
+
+  /** How many more may leave before some are recorded. */
+  get room(): number {
+    return Math.max(0, this.limit - this.unrecorded);
   }
 
   get mayHoldMore(): boolean {

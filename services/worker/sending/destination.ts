@@ -3,15 +3,17 @@ import type { Platform } from '../../../shared/domain/common/fields.ts';
 import { rejectedUnder } from '../../../shared/domain/readers/record.ts';
 import type { Account, Service } from '../../../shared/providers/account.ts';
 import type { Notification, Outcome, Provider, Send } from '../../../shared/providers/provider.ts';
+import { BATCH_SIZE } from '../../../shared/store/tubes/jobs.ts';
 import { scopeId } from '../../../shared/store/tubes/proofs.ts';
 import { slowDown } from '../../../shared/store/tubes/rates.ts';
 import type { Meter } from '../node/meter.ts';
 import type { WorkerNode } from '../node/node.ts';
-import { Permits } from '../permits.ts';
 import { Health } from './health.ts';
 
 /** For all nodes together. As many may be in flight under a scope that has not answered yet. */
-const PROBES_PER_SECOND = 20;
+export const PROBES_PER_SECOND = 20;
+/** A node's batch lasts about this long under a quota. So all nodes get some of the news, and each can put it first. */
+const QUOTA_BATCH_SECONDS = 0.25;
 const SLOW_DOWN_EVERY_MS = 500;
 
 export interface Route {
@@ -37,12 +39,12 @@ export class Destination<Ticket extends { wasResent: boolean }> {
   readonly rejectedState: string;
   readonly health: Health;
   readonly meter: Meter;
-  readonly probes: Permits;
   inFlight = 0;
+  /** It takes no more pushes, because the node is stopping or has newer credentials. */
+  isDraining = false;
   private readonly node: WorkerNode;
   private readonly events: DestinationEvents<Ticket>;
   private readonly provider: Provider<Ticket> | undefined;
-  private readonly quota: Permits | undefined;
   private blockedBy: string | undefined;
   private hasAccepted = false;
   private hasRejected = false;
@@ -57,14 +59,14 @@ export class Destination<Ticket extends { wasResent: boolean }> {
     this.rejectedState = rejectedUnder(service?.scope ?? '');
     this.health = new Health(service?.name ?? platform);
     this.meter = node.meterOf(app, platform);
-    this.probes = new Permits(node, { key: `probes ${this.scope}`, ratePerSecond: PROBES_PER_SECOND, rampSeconds: 0 });
-    this.quota = service?.quota && new Permits(node, service.quota);
     this.provider = service?.open<Ticket>(
       {
         outcome: (ticket, outcome) => this.hear(ticket, outcome),
         room: events.change,
         blocked: (problem) => {
+          if (problem === this.blockedBy) return;
           this.blockedBy = problem;
+          events.change();
         },
         latency: (ms) => this.meter.timeRequest(ms),
       },
@@ -91,11 +93,17 @@ export class Destination<Ticket extends { wasResent: boolean }> {
     this.provider?.room();
   }
 
-  /** How many of the `wanted` pushes may leave now. */
-  room(now: number, wanted: number): number {
+  /** The most pushes to take at once. */
+  get batchSize(): number {
+    if (this.state === 'probing') return 1;
+    const perNode = (this.route.service?.quota?.ratePerSecond ?? Infinity) / Math.max(1, this.node.ring.length);
+    return Math.min(BATCH_SIZE, Math.ceil(perNode * QUOTA_BATCH_SECONDS));
+  }
+
+  /** How many pushes may leave now, if the quota allows. */
+  room(): number {
     const cautious = this.hasAccepted || this.isProven ? Infinity : PROBES_PER_SECOND - this.inFlight;
-    const room = Math.min(this.provider?.room() ?? 0, cautious, wanted);
-    return room > 0 && this.quota ? Math.min(room, this.quota.available(now, wanted, this.events.change)) : room;
+    return Math.min(this.provider?.room() ?? 0, cautious);
   }
 
   prepare(notification: Notification): Send<Ticket> {
@@ -105,7 +113,6 @@ export class Destination<Ticket extends { wasResent: boolean }> {
   /** Ends a run of sends. */
   flush(sent: number): void {
     this.inFlight += sent;
-    this.quota?.spend(sent);
     this.provider?.flush();
   }
 
@@ -128,9 +135,10 @@ export class Destination<Ticket extends { wasResent: boolean }> {
 
   /** Slows every node that shares the quota. */
   private slowDown(now: number): void {
-    if (!this.quota || now - this.slowedAt < SLOW_DOWN_EVERY_MS) return;
+    const quota = this.route.service?.quota;
+    if (!quota || now - this.slowedAt < SLOW_DOWN_EVERY_MS) return;
     this.slowedAt = now;
-    this.node.spawn('slowing down', slowDown(this.node.store, this.quota.rate));
+    this.node.spawn('slowing down', slowDown(this.node.store, quota));
   }
 
   /** Cuts the connections. What is unanswered is reported as lost. */

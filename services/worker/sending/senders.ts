@@ -6,15 +6,22 @@ import { tokenAdvice } from '../../../shared/providers/registry.ts';
 import type { DueWork } from '../../../shared/store/tubes/agenda.ts';
 import { placeOf } from '../../../shared/store/tubes/jobs.ts';
 import { partsOf } from '../../../shared/store/tubes/queues.ts';
-import type { WorkerNode } from '../node/node.ts';
+import { REVIEW_MS, type WorkerNode } from '../node/node.ts';
 import type { Source } from '../sources/source.ts';
 import { Budget } from './budget.ts';
 import type { Route } from './destination.ts';
+import { Pump } from './pump.ts';
 import { Sender } from './sender.ts';
 
-/** Work that waits is seen at every poll, so a problem that has not been seen for this long is over. */
-const SEEN_MS = 1000;
+/** Work that waits is seen at every review, so a problem that has not been seen for this long is over. */
+const SEEN_MS = REVIEW_MS + 1000;
 const NO_CREDENTIALS = "A worker's config file has no credentials for these devices. Give every node the same file.";
+
+/** Why a source's work waits for a sender that has nothing to do. */
+interface Obstacle {
+  seenAt: number;
+  holds(): boolean;
+}
 
 export class Senders {
   private readonly node: WorkerNode;
@@ -22,8 +29,9 @@ export class Senders {
   private readonly current = new Map<string, Sender>();
   /** Those of earlier credentials that still await answers. */
   private draining: Sender[] = [];
-  /** Why work waits for a sender that has nothing to do, and when each cause was last seen. */
-  private readonly obstacles = new WeakMap<Sender, Map<string, number>>();
+  /** By the words that report each. */
+  private readonly obstacles = new WeakMap<Sender, Map<string, Obstacle>>();
+  private readonly pumpsByQuota = new Map<string, Pump>();
 
   constructor(node: WorkerNode) {
     this.node = node;
@@ -40,9 +48,17 @@ export class Senders {
     const known = this.current.get(key);
     if (known && isSame(known.destination.route, route)) return known;
     if (known) this.replace(key, known);
-    const sender = new Sender(this.node, route, this.budget.newTube(platform));
+    const sender = new Sender(this.node, route, this.budget.newTube(platform), this.pumpFor(route));
     this.current.set(key, sender);
     return sender;
+  }
+
+  private pumpFor({ service }: Route): Pump {
+    if (!service?.quota) return new Pump(this.node, undefined);
+    const key = JSON.stringify(service.quota);
+    const pump = this.pumpsByQuota.get(key) ?? new Pump(this.node, service.quota);
+    this.pumpsByQuota.set(key, pump);
+    return pump;
   }
 
   private replace(key: string, sender: Sender): void {
@@ -62,15 +78,16 @@ export class Senders {
       const problem = [rejection, tokenAdvice(platform, reason), 'The pushes wait for the fix.']
         .filter(Boolean)
         .join(' ');
-      this.noteObstacle(sender, problem);
+      this.noteObstacle(sender, problem, () => !source.isStale && !destination.isProven);
     } else if (kind === 'send' && !route.service && !(work.queue === 'send' && route.account)) {
-      this.noteObstacle(sender, NO_CREDENTIALS);
+      this.noteObstacle(sender, NO_CREDENTIALS, () => !source.isStale);
     }
     sender.wake(source, work);
   }
 
-  private noteObstacle(sender: Sender, problem: string): void {
-    this.obstacles.set(sender, (this.obstacles.get(sender) ?? new Map()).set(problem, performance.now()));
+  private noteObstacle(sender: Sender, problem: string, holds: () => boolean): void {
+    const obstacles = this.obstacles.get(sender) ?? new Map<string, Obstacle>();
+    this.obstacles.set(sender, obstacles.set(problem, { seenAt: performance.now(), holds }));
   }
 
   warm(app: string): void {
@@ -98,7 +115,9 @@ export class Senders {
   private problemsOf(sender: Sender): string[] {
     const { destination } = sender;
     if (destination.state === 'closed' && !this.node.stopping) destination.getReady();
-    const seen = [...(this.obstacles.get(sender) ?? [])].filter(([, at]) => performance.now() - at < SEEN_MS);
+    const seen = [...(this.obstacles.get(sender) ?? [])].filter(
+      ([, { seenAt, holds }]) => performance.now() - seenAt < SEEN_MS && holds(),
+    );
     const known = destination.problem(this.node.now());
     return known ? [known] : seen.map(([problem]) => problem).sort();
   }
@@ -119,10 +138,6 @@ export class Senders {
   /** Cuts the connections. What is unanswered is recorded as lost. */
   async close(): Promise<void> {
     await Promise.all(this.all.map(({ destination }) => destination.close()));
-  }
-
-  abandon(): void {
-    for (const sender of this.all) sender.stopTicking();
   }
 }
 

@@ -20,15 +20,18 @@ import type { Lane } from '../../../shared/store/keys.ts';
 import { BURIED, REPEATED } from '../../../shared/store/personal/pushes.ts';
 import { type Job, placeOf } from '../../../shared/store/tubes/jobs.ts';
 import type { WorkerNode } from '../node/node.ts';
+import { type Rank, rankOf } from '../node/order.ts';
 import { Permits } from '../permits.ts';
 import type { Decisions, Envelope, Item, Sending, Source } from './source.ts';
 
 /** Each slice of a broadcast's own rate costs a take and an ack. So it holds some pushes, within these bounds. */
-const [SLICE_PUSHES, MIN_SLICE_MS, MAX_SLICE_MS] = [10, 100, 500];
+const SLICE_PUSHES = 10;
+const MIN_SLICE_MS = 100;
+const MAX_SLICE_MS = 500;
 
 export class BroadcastSource implements Source {
   readonly record: Broadcast;
-  rank: number;
+  readonly rank: Rank;
   readonly plannedAt: number;
   readonly isStanding = false;
   readonly isCancelled: boolean;
@@ -44,10 +47,10 @@ export class BroadcastSource implements Source {
   private story: Story | undefined;
 
   constructor(node: WorkerNode, record: Broadcast) {
-    const { createdAt, startsAt, expiresAt, ttlSeconds, ratePerSecond, collapseId, isOrdered } = termsOf(record);
+    const { startsAt, expiresAt, ttlSeconds, ratePerSecond, collapseId, isOrdered } = termsOf(record);
     this.node = node;
     this.record = record;
-    this.rank = createdAt;
+    this.rank = rankOf(record);
     this.plannedAt = plannedAtOf(record);
     this.isCancelled = controlOf(record) === 'cancel';
     // A failover can lose a start, and leave its lanes.

@@ -25,8 +25,6 @@ export class LiveSource extends BroadcastSource {
   constructor(node: WorkerNode, record: Broadcast, live: NonNullable<Broadcast['live']>) {
     super(node, record);
     this.live = live;
-    // Rounds can follow each other for hours, so they go behind all other work, however long ago that was fired.
-    if (live.isUpdate) this.rank = 0;
   }
 
   override get keepMs(): number {

@@ -10,6 +10,7 @@ import { logLines } from '../../../shared/store/personal/outcomes.ts';
 import { type Reference, unpackReference } from '../../../shared/store/personal/pushes.ts';
 import { itemsOf, type Job, jobOf, placeOf } from '../../../shared/store/tubes/jobs.ts';
 import type { WorkerNode } from '../node/node.ts';
+import { PERSONAL } from '../node/order.ts';
 import type { Decisions, Envelope, Item, Source } from './source.ts';
 
 const CANCELLED: Decision = { action: 'end', field: 'cancelled' };
@@ -27,8 +28,7 @@ function byRequest<Value>(items: Item[], read: (reference: Reference, item: Item
 }
 
 export class PersonalSource implements Source {
-  /** They are few and each is awaited by someone, so they go before any broadcast. */
-  readonly rank = Infinity;
+  readonly rank = PERSONAL;
   readonly isStanding = true;
   readonly isCancelled = false;
   readonly permits = undefined;

@@ -7,6 +7,7 @@ import type { Notification } from '../../../shared/providers/provider.ts';
 import type { CapTerms } from '../../../shared/store/deliveries/allowances.ts';
 import type { Lane } from '../../../shared/store/keys.ts';
 import type { Job } from '../../../shared/store/tubes/jobs.ts';
+import type { Rank } from '../node/order.ts';
 import type { Permits } from '../permits.ts';
 import type { Retirement } from '../sending/retire.ts';
 
@@ -36,8 +37,8 @@ export interface Decisions {
 }
 
 export interface Source {
-  /** When it was fired. Newer work goes first. */
-  readonly rank: number;
+  /** Its place in the order of sending. */
+  readonly rank: Rank;
   /** It works only on lanes that name this, or nothing. */
   readonly plannedAt?: number;
   /** Its lanes never end, so pushes expire in them one by one. */

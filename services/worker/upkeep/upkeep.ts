@@ -10,6 +10,7 @@ import type { WorkerNode } from '../node/node.ts';
 import { announce } from '../webhooks/announce.ts';
 import { keepOutbox } from './outbox.ts';
 import { keepStats } from './stats.ts';
+import { wakeAfterDoubt, wakeDrained } from './unattended.ts';
 import { hastenAfterDoubt, keepWalking } from './walk.ts';
 
 const CHECK_MS = 500;
@@ -46,6 +47,8 @@ export function startUpkeep(node: WorkerNode): () => void {
     repeat(node, 'the daily totals', STATS_MS, keepStats(node)),
     repeat(node, "the outbox's retries", CHECK_MS, hastenAfterDoubt(node)),
     repeat(node, 'the walk over subscribers', CHECK_MS, keepWalking(node)),
+    repeat(node, 'ending broadcasts', SWEEP_MS, () => wakeDrained(store)),
+    repeat(node, 'looking at broadcasts again', CHECK_MS, wakeAfterDoubt(store)),
     repeat(node, 'discarding stray lanes', SWEEP_MS, () => sweepStrayLanes(store)),
     repeat(node, 'deleting stray channels', SWEEP_MS, () => sweepStrayChannels(node)),
     repeat(node, 'erasing users from webhook calls', SWEEP_MS, () => sweepCalls(store)),

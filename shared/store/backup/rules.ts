@@ -169,7 +169,7 @@ function splitShare(items: Items, name: Name, split: Split): Map<number, Items> 
 const RULES: Rule[] = [
   // These describe the Redis or its running nodes, and not the data.
   {
-    pattern: control('(format|migration|migration-lock|nodes|heartbeats|receipts|webhooks)'),
+    pattern: control('(format|migration|migration-lock|nodes|heartbeats|receipts|broadcast-changes|webhooks)'),
     keeps: NOTHING,
   },
   // But for the gaps in a shard's marks.

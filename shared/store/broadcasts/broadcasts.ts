@@ -26,6 +26,7 @@ import { commitOnce } from '../receipts.ts';
 import { Transaction } from '../redis/transaction.ts';
 import { enterInDay } from '../stats/entries.ts';
 import { readLedger } from '../tubes/ledgers.ts';
+import { stageChangeNote } from './changes.ts';
 import { enterInHistory, removeFromHistory } from './history.ts';
 
 const STANDING_FIELDS: (keyof Standing)[] = [
@@ -61,6 +62,10 @@ export function versionOf({ createdAt, edits }: Broadcast): string {
 /** Undefined for a record that does not exist. */
 export function controlIn(stamp: string | null | undefined): Control | undefined {
   return stamp ? controlOf(JSON.parse(stamp)) : undefined;
+}
+
+export function isFinishedIn(stamp: string | null | undefined): boolean {
+  return Boolean(stamp && JSON.parse(stamp).finishedAt);
 }
 
 /** All at one instant, without those that do not exist. */
@@ -159,6 +164,7 @@ export function stageStory(
     if (stamp === stampOf(member)) continue;
     stageBroadcast(step, before[position], member);
     stageHalt(step, before[position], member, db.clock.now());
+    stageChangeNote(step, member);
     if (member.id !== coordinating)
       stageWake(step, { kind: 'broadcast', app: member.app, id: member.id }, db.clock.now());
   }

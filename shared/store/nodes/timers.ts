@@ -56,6 +56,16 @@ export async function wakeTimer(db: Database, timer: Timer): Promise<void> {
   await stageWake(new Transaction(), timer, db.clock.now()).commit(db.redis, 'running-work');
 }
 
+/** Makes the timers of one kind due that are set for any time up to `until`. Polls find them. */
+export async function wakeTimersUntil(db: Database, kind: TimerKind, until: number): Promise<void> {
+  const now = db.clock.now();
+  const step = new Transaction();
+  for (const member of await db.redis.zrangebyscore(keys.timers(kind), now, until)) {
+    step.add('ZADD', keys.timers(kind), 'XX', now, member);
+  }
+  await step.commit(db.redis, 'running-work');
+}
+
 /** Some timers that are due by `until`. They are the newest and the oldest of each kind, so no backlog hides the rest. */
 export async function readDueTimers(db: Database, until: number): Promise<DueTimer[]> {
   const limit = ['WITHSCORES', 'LIMIT', 0, TIMERS_PER_READ];

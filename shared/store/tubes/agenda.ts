@@ -26,7 +26,17 @@ export function dueWorkOf([queue, ...lane]: string[], dueAt: number): DueWork {
   return { queue: queue as Queue, lane: laneIn(lane), dueAt };
 }
 
-export async function readAgenda(db: Database, shard: number, until: number | '+inf'): Promise<DueWork[]> {
-  const entries = await db.redis.zrangebyscore(keys.agenda(shard), '-inf', until, 'WITHSCORES');
+export async function readAgenda(
+  db: Database,
+  shard: number,
+  until: number | '+inf',
+  from = -Infinity,
+): Promise<DueWork[]> {
+  const entries = await db.redis.zrangebyscore(
+    keys.agenda(shard),
+    from === -Infinity ? '-inf' : from,
+    until,
+    'WITHSCORES',
+  );
   return numberPairs(entries.flat()).map(([entry, dueAt]) => dueWorkOf(entry.split(' '), dueAt));
 }

@@ -50,9 +50,9 @@ export async function isolation({ salvo, receiver, report, fire, deadline, optio
   await typical();
   const alone = await typical();
   report.figure(`${URGENT} pushes alone`, alone.allMs, 'ms');
-  function compare(name: string, { firstMs, allMs }: typeof alone) {
+  function compare(name: string, { firstMs, allMs }: typeof alone, base = alone) {
     report.figure(`Beside ${name}: the first push`, firstMs, 'ms', { atMost: 200 });
-    report.figure('    and all, against alone', allMs / alone.allMs, '×', { atMost: 1.3 });
+    report.figure('    and all, against alone', allMs / base.allMs, '×', { atMost: 1.3 });
   }
 
   for (const [name, app, request, sign] of [
@@ -67,8 +67,8 @@ export async function isolation({ salvo, receiver, report, fire, deadline, optio
     for (const id of ids) await app.finished(id, deadline());
   }
 
-  const costs: number[] = [];
-  for (const count of [200, 2000]) {
+  /** Gives the CPU for each, and with `isContested` how an urgent broadcast fares just after they come due. */
+  async function comeDue(count: number, isContested = false) {
     const { accepted } = await receiver.stats();
     const dueAt = Date.now() + 1000 + count * 4;
     const ids = await fireMany(urgent, count, {
@@ -77,15 +77,23 @@ export async function isolation({ salvo, receiver, report, fire, deadline, optio
     });
     await sleep(dueAt - Date.now());
     const before = cpu().all;
-    const isLarge = count === 2000;
-    if (isLarge) compare('2,000 that just came due', await sleep(50).then(() => fireUrgent()));
-    const expected = accepted + count * SCHEDULED_READERS + (isLarge ? URGENT : 0);
+    const beside = isContested ? await sleep(50).then(() => fireUrgent()) : alone;
+    const expected = accepted + count * SCHEDULED_READERS + (isContested ? URGENT : 0);
     await until('the scheduled ones', async () => (await receiver.stats()).accepted >= expected, 50);
-    costs.push((cpu().all - before) / count);
-    report.figure(`${count} that came due at once: the last push`, Date.now() - dueAt, 'ms');
-    await urgent.finished(ids.at(-1) as string, deadline());
+    const result = { beside, cost: (cpu().all - before) / count, lastMs: Date.now() - dueAt };
+    for (const id of ids) await urgent.finished(id, deadline());
+    return result;
   }
-  report.figure('CPU for each of 2,000, against each of 200', (costs[1] as number) / (costs[0] as number), '×', {
-    atMost: 1.3,
-  });
+
+  const few = await comeDue(200);
+  report.figure('200 that came due at once: the last push', few.lastMs, 'ms');
+  // Each round is held against a broadcast alone just before it.
+  const many = await medianOf(
+    options.rounds,
+    async () => ({ base: await typical(), ...(await comeDue(2000, true)) }),
+    ({ beside, base }) => beside.allMs / base.allMs,
+  );
+  compare('2,000 that just came due', many.beside, many.base);
+  report.figure('2000 that came due at once: the last push', many.lastMs, 'ms');
+  report.figure('CPU for each of 2,000, against each of 200', many.cost / few.cost, '×', { atMost: 1.3 });
 }

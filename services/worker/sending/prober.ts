@@ -1,0 +1,39 @@
+// Sets the pace of probes: single pushes that are tried on a service that is held, or whose scope is in doubt.
+import type { WorkerNode } from '../node/node.ts';
+import { Turns } from '../node/order.ts';
+import { Permits } from '../permits.ts';
+import { type Destination, PROBES_PER_SECOND } from './destination.ts';
+import type { Feed } from './feed.ts';
+import type { Feeds } from './feeds.ts';
+import type { Health } from './health.ts';
+import type { Push } from './push.ts';
+
+/** A probe that hangs is sent again, so its reader may get it twice. */
+const HANGING_PROBE_EVERY_MS = 1000;
+
+export class Prober {
+  private readonly health: Health;
+  private readonly permits: Permits;
+  private readonly onChange: () => void;
+  private readonly turns = new Turns<Feed>();
+  private probedAt = 0;
+
+  constructor(node: WorkerNode, { scope, health }: Destination<Push>, onChange: () => void) {
+    this.health = health;
+    this.permits = new Permits(node, { key: `probes ${scope}`, ratePerSecond: PROBES_PER_SECOND, rampSeconds: 0 });
+    this.onChange = onChange;
+  }
+
+  /** Has one of the feeds take a probe, if it is time for one. */
+  probe(feeds: Feeds, now: number): void {
+    const { health, permits } = this;
+    if (!feeds.anyWantsBatch(now)) return;
+    health.waitsUntil(now);
+    if (health.isHanging && now - this.probedAt < HANGING_PROBE_EVERY_MS) return;
+    if (feeds.active.some(({ unsent }) => unsent > 0) || permits.available(now, 1, this.onChange) === 0) return;
+    permits.spend(1);
+    this.probedAt = now;
+    const feed = this.turns.next(feeds.allThatWantBatch(now));
+    if (feed) feeds.requestBatch(feed);
+  }
+}
