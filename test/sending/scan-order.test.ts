@@ -36,7 +36,8 @@ test('a sparse scan is divided between workers, and reaches each reader once', a
 });
 
 test('the tag index skips pages without the tag, and loses no reader, also after tags change', async () => {
-  const stack = await useStack({ shards: 1 });
+  // A worker's daily walk would read pages too.
+  const stack = await useStack({ shards: 1, workers: 0 });
   const { redis } = stack.store;
   const lastId = keys.lastId({ app: 'news', platform: 'ios', shard: 0 });
   const phones = devices('ios', 40).map((phone, at) => ({ ...phone, tags: { plan: at % 10 ? 'free' : 'gold' } }));
