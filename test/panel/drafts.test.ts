@@ -195,3 +195,22 @@ test('a user who is erased while a draft or a segment is open does not come back
   await shows(field(page, 'Segments'), '1 chosen user');
   expect(await listed()).toEqual(['user-2', 'user-3']);
 });
+
+test('a shared draft with chosen users takes others only in their place, and can be saved again and fired', async () => {
+  const { stack, page, visit } = await openPanel();
+  const broadcast = { message: { title: 'From the CMS' }, audience: { userIds: ['user-1', 'user-2'] } };
+  await stack.call('PUT', 'drafts/story-7', { broadcast });
+  const saved = async () => (await stack.call('GET', 'drafts/story-7')).body.broadcast;
+  await visit('drafts/story-7');
+  await shows(page.getByRole('main'), '2 chosen users');
+  await field(page, 'App version').waitFor();
+  expect(await field(page, 'Add to Only these users').count()).toBe(0);
+  await button(page, 'Remove').click();
+  await field(page, 'Add to Only these users').fill('user-3');
+  await page.keyboard.press('Enter');
+  await expect.poll(async () => (await saved()).audience?.userList?.count).toBe(1);
+  await field(page, 'Title').fill('Saved again');
+  await expect.poll(async () => (await saved()).message.title).toBe('Saved again');
+  await fire(page);
+  await shows(heading(page), 'Saved again');
+});

@@ -23,7 +23,7 @@ const SCREEN_BOUNDS = [
 
 const IN_SIGHT = ['segment', 'topics', 'platforms'];
 
-/** A reused broadcast may have these. They cannot be typed, so they are named and can be removed. */
+/** A reused broadcast or a shared draft may have these. They cannot be typed, so they are named and can be removed. */
 const CARRIED = ['userList', ...OUTCOME_FIELDS] as const;
 
 export function FilterFields({ draft, change }: DraftProps): ReactNode {
@@ -42,6 +42,8 @@ export function FilterFields({ draft, change }: DraftProps): ReactNode {
     ...(filter.segment ? [filter.segment] : []),
   ]);
   const carried = CARRIED.filter((field) => filter[field]);
+  // Ids beside a kept list would only narrow it, and their save would delete the list that this copy names.
+  const takesUserIds = !filter.userList || Boolean(filter.userIds?.length);
   const [startsOpen] = useState(rarerCount > 0);
   return (
     <>
@@ -74,7 +76,7 @@ export function FilterFields({ draft, change }: DraftProps): ReactNode {
           tone="neutral"
           action={<Button onClick={() => narrow({ [field]: undefined })}>Remove</Button>}
         >
-          Kept from the push that you reused: {describeAudience({ [field]: filter[field] }).toLowerCase()}.
+          Kept from the push or draft that you opened: {describeAudience({ [field]: filter[field] }).toLowerCase()}.
         </Notice>
       ))}
       <FilterBuilder
@@ -111,12 +113,14 @@ export function FilterFields({ draft, change }: DraftProps): ReactNode {
             chosen={attributes}
             onChange={(chosen) => change({ attributes: chosen })}
           />
-          <Chips
-            label="Only these users"
-            other="A user id"
-            chosen={filter.userIds}
-            onChange={(userIds) => narrow({ userIds })}
-          />
+          {takesUserIds && (
+            <Chips
+              label="Only these users"
+              other="A user id"
+              chosen={filter.userIds}
+              onChange={(userIds) => narrow({ userIds })}
+            />
+          )}
           <TextField
             label="App version"
             hint="Such as >=4.9 or 4.x"
