@@ -44,12 +44,6 @@ export async function readProfilePages(
   return found;
 }
 
-export function readProfileRange(redis: Connection, place: Place, afterId: number, lastId: number): Promise<string[]> {
-  const first = pageOf(afterId + 1);
-  const pages = Array.from({ length: pageOf(lastId) - first + 1 }, (_unused, offset) => first + offset);
-  return readProfilePages(redis, place, pages, afterId, lastId);
-}
-
 /** For each kind, the row of each id, or undefined where the subscriber is gone. */
 export async function readRows(
   redis: Connection,
