@@ -1,9 +1,13 @@
 import { pino } from 'pino';
 import { expect, onTestFinished, test } from 'vitest';
 import { readAudit } from '../../shared/store/access/audit.ts';
+import { restoreBackup } from '../../shared/store/backup/restore.ts';
+import { surveyBackup } from '../../shared/store/backup/survey.ts';
 import { keys } from '../../shared/store/keys.ts';
+import { Masters } from '../../shared/store/masters/masters.ts';
 import { readDoubtMs } from '../../shared/store/masters/record.ts';
 import { readRedisReport } from '../../shared/store/masters/report.ts';
+import { migrate } from '../../shared/store/migrations/migrate.ts';
 import { connect } from '../../shared/store/redis/connect.ts';
 import { isOutage } from '../../shared/store/redis/faults.ts';
 import { openStore } from '../../shared/store/store.ts';
@@ -93,6 +97,48 @@ test('a write to the old master is not confirmed by the new one, and two nodes a
   const { masters, incidents } = await readRedisReport(store);
   expect(masters).toEqual([{ holds: ['control', 0, 1], replicas: 0, missingReplicas: 1, isWaiting: false }]);
   expect(incidents.map(({ from, to }) => Date.parse(from) <= lostAt && lostAt <= Date.parse(to))).toEqual([true]);
+});
+
+test('a step of an upgrade whose writes a failover has lost is run again', async () => {
+  const master = await useServer();
+  const replica = await useReplica(master);
+  const address = await useAddress(master);
+  const redis = await connect(address.url, () => {});
+  const masters = new Masters(redis, ['control', 0]);
+  onTestFinished(() => [masters.close(), redis.disconnect()]);
+  await masters.start(async () => {});
+  await redis.hset(keys.format, 'version', 2);
+  const db = { redis, clock: Date, shards: [0], firstShards: 1, beginChange: masters.beginChange };
+  const upgrade = (run) => migrate(db, pino({ enabled: false }), { 3: [{ name: 'convert', run }] });
+  const convert = () => redis.set('converted', 'yes');
+  async function convertInGap() {
+    await replica.client.replicaof('NO', 'ONE');
+    await convert();
+    address.target = replica;
+    address.cut();
+    await until(async () => expect(await redis.get('converted')).toBe(null));
+  }
+  await expect(upgrade(convertInGap)).rejects.toThrow('during the upgrade');
+  await upgrade(convert);
+  expect(await redis.get('converted')).toBe('yes');
+});
+
+test('a restore ends only when the replica has it', async () => {
+  const master = await useServer();
+  const replica = await useReplica(master);
+  const redis = await connect(master.url, () => {});
+  onTestFinished(() => redis.disconnect());
+  await master.client.config('RESETSTAT');
+  process.kill(replica.pid(), 'SIGSTOP');
+  const restoring = restoreBackup(redis, await surveyBackup('test/fixtures/format-2.salvo', 3));
+  try {
+    await until(async () => expect(await master.client.info('commandstats')).toContain('cmdstat_wait'));
+    expect(await master.client.hexists(keys.format, 'restoringSince')).toBe(1);
+  } finally {
+    process.kill(replica.pid(), 'SIGCONT');
+  }
+  await restoring;
+  expect(await master.client.hexists(keys.format, 'restoringSince')).toBe(0);
 });
 
 test('a restart that may have lost writes is reported as a restart', async () => {

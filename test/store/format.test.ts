@@ -26,7 +26,8 @@ const WRITE = /(^|")(H?SET|H?DEL|[SZ]ADD|[SZ]REM|[HZ]?INCRBY|P?EXPIRE|RENAME|COP
 async function useDatabase(url, { at } = FORMAT_1) {
   const redis = await connect(url, () => {});
   onTestFinished(() => redis.disconnect());
-  return { redis, clock: { now: () => Date.parse(at) }, shards: [0, 1, 2], firstShards: 3 };
+  const beginChange = () => async () => true;
+  return { redis, clock: { now: () => Date.parse(at) }, shards: [0, 1, 2], firstShards: 3, beginChange };
 }
 
 /** Makes the connection die after so many writes. Gives the function that mends it and tells whether it died. */
@@ -160,6 +161,13 @@ test.each([
   await migrate(db, silent, noting);
   expect(ran).toEqual(wanted);
   expect(await db.redis.hmget(keys.format, 'version', 'migratingFrom', 'migratingSince')).toEqual(['3', null, null]);
+});
+
+test('an app that has erased users, and has no attributes, looks its users up from then on', async () => {
+  const db = await useDatabase((await useRedisWith(FORMAT_2)).url, FORMAT_2);
+  await db.redis.set(keys.hasErasures('plain'), 1);
+  await migrate(db, silent);
+  expect(await db.redis.exists(keys.hasUsers('plain'))).toBe(1);
 });
 
 test('no two steps have one name, under which their progress is kept', () => {

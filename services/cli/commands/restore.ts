@@ -1,11 +1,10 @@
 import { statSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { Command } from 'commander';
-import { MINUTE_MS } from '../../../shared/domain/common/clock.ts';
 import { invalidField } from '../../../shared/domain/common/errors.ts';
 import { restoreBackup } from '../../../shared/store/backup/restore.ts';
 import { surveyBackup } from '../../../shared/store/backup/survey.ts';
-import { untilReplicated } from '../../../shared/store/masters/masters.ts';
+import { untilReplicated } from '../../../shared/store/masters/long-wait.ts';
 import { assertFit, defaultShards } from '../../../shared/store/store.ts';
 import { auditCommand, runOnRedis } from '../maintenance/on-redis.ts';
 import { auditSummaryOf, describe, reportOf } from '../maintenance/restore-report.ts';
@@ -33,7 +32,7 @@ function run(file: string, options: Options): Promise<void> {
     const summary = auditSummaryOf(report);
     await auditCommand(redis, 'salvo restore', { action: 'data.restore', target: basename(file), summary });
     const shards = [...Array(survey.split.to).keys()];
-    if (!(await untilReplicated({ redis, shards }, AbortSignal.timeout(MINUTE_MS)))) sayUnconfirmed();
+    if (!(await untilReplicated({ redis, shards }))) sayUnconfirmed();
     print(options, report, () => describe(report, settings.shards));
   });
 }

@@ -6,6 +6,7 @@ import { readBroadcasts } from '../broadcasts/broadcasts.ts';
 import { coordinatorOf } from '../broadcasts/coordinators.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
+import { untilReplicated } from '../masters/long-wait.ts';
 import { Masters } from '../masters/masters.ts';
 import { hashTags } from '../masters/record.ts';
 import { FORMAT_VERSION } from '../migrations/format.ts';
@@ -42,7 +43,7 @@ const LEAST_LOST_MS = 1000;
 
 const INTERRUPTED = new SalvoError(
   'unavailable',
-  'A Redis server failed or restarted during the restore, and may have lost a part of it. Restore again.',
+  'A Redis server failed, restarted or fell behind during the restore, and may lack a part of it. Restore again.',
 );
 
 export interface RestoreOptions {
@@ -184,7 +185,8 @@ export async function restoreBackup(
     const [unfinished, waitingPushes] = [await reconcile(db, survey), [...survey.waitingPushes.values()]];
     const work = { unfinished, waitingPushes, skippedSchedules: [], liveEvents: [] };
     const left = wasStopped ? work : await hold(db, survey, work, restoredAt);
-    if ((await readRuns(redis)) !== runs) throw INTERRUPTED;
+    // Once the restore has ended, nothing would notice that a shard has lost a part of it.
+    if (!(await untilReplicated(db)) || (await readRuns(redis)) !== runs) throw INTERRUPTED;
     const format = { ...header.format, version: FORMAT_VERSION, shards: split.to, firstShards: split.firstShards };
     const end = new Transaction().add('HSET', keys.format, ...Object.entries(format).flat());
     for (const app of apps) end.add('SADD', keys.pausedApps, app);

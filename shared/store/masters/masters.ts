@@ -1,10 +1,9 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Cluster, Command, type Redis } from 'ioredis';
-import type { BeginChange, Database } from '../database.ts';
+import type { BeginChange } from '../database.ts';
 import { type HashTag, keys } from '../keys.ts';
 import { type Connection, mastersOf } from '../redis/connect.ts';
 import { syncsEveryWrite } from '../redis/fitness.ts';
-import { hashTags, type Stamp, stamp } from './record.ts';
+import { type Stamp, stamp } from './record.ts';
 import { ReplicaWait } from './replica-wait.ts';
 
 const STAMP_MS = 1000;
@@ -117,21 +116,5 @@ export class Masters {
     this.waits.set(server, wait);
     server.once('end', () => this.waits.delete(server));
     return wait;
-  }
-}
-
-/** For a command that has written much straight to Redis: waits until the replicas have it, or until `signal` gives up. */
-export async function untilReplicated(db: Pick<Database, 'redis' | 'shards'>, signal: AbortSignal): Promise<boolean> {
-  const masters = new Masters(db.redis, hashTags(db));
-  try {
-    await masters.start(async () => {});
-    const confirm = masters.beginChange();
-    while (!(await confirm())) {
-      if (signal.aborted) return false;
-      await sleep(STAMP_MS);
-    }
-    return true;
-  } finally {
-    masters.close();
   }
 }

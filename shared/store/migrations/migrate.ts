@@ -1,8 +1,10 @@
 // Brings an older format up to date. Progress is kept in Redis, so any node can go on from where another was cut off.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Logger, pino } from 'pino';
+import { SalvoError } from '../../domain/common/errors.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
+import { beginLongChange } from '../masters/long-wait.ts';
 import { scanKeys } from '../redis/scan.ts';
 import { Transaction } from '../redis/transaction.ts';
 import { FORMAT_VERSION, settleFormat } from './format.ts';
@@ -14,24 +16,34 @@ import { STEPS, type Steps } from './steps.ts';
 const WAIT_POLL_MS = 200;
 const PROGRESS_LOG_MS = 5000;
 
+const UNCONFIRMED = new SalvoError(
+  'unavailable',
+  'A Redis server failed, restarted or fell behind during the upgrade. Start Salvo again, and it goes on from what is safe.',
+);
+
+type Upgrading = Database & Pick<Migration, 'confirm'>;
+
 interface Start {
   /** The format that the data had. */
   from: number;
   startedAt: number;
 }
 
-function note(lock: Lock, field: string, value: string): Promise<void> {
-  return lock.commit(new Transaction().add('HSET', keys.migration, field, value));
+/** Progress is noted only once it is safe, since the note may outlast a failover that loses the work. */
+async function note({ confirm }: Upgrading, lock: Lock, field: string, value: string): Promise<void> {
+  await confirm();
+  await lock.commit(new Transaction().add('HSET', keys.migration, field, value));
 }
 
-function walkerFor({ name }: MigrationStep, { redis }: Database, log: Logger, lock: Lock): Migration['walk'] {
+function walkerFor({ name }: MigrationStep, db: Upgrading, log: Logger, lock: Lock): Migration['walk'] {
+  const { redis } = db;
   let [walks, visited, loggedAt] = [0, 0, performance.now()];
   return async (pattern, visit) => {
     // A step may walk one pattern twice, so each walk is told by its turn as well.
     const walk = `${name} ${++walks} ${pattern}`;
     for await (const batch of scanKeys(redis, pattern, (server) => redis.hget(keys.migration, `${walk} ${server}`))) {
       await visit(batch.keys);
-      await note(lock, `${walk} ${batch.server}`, batch.cursor);
+      await note(db, lock, `${walk} ${batch.server}`, batch.cursor);
       visited += batch.keys.length;
       if (performance.now() - loggedAt < PROGRESS_LOG_MS) continue;
       loggedAt = performance.now();
@@ -42,7 +54,7 @@ function walkerFor({ name }: MigrationStep, { redis }: Database, log: Logger, lo
 
 /** Runs the steps that follow format `from`, but for those that are noted as done. */
 async function runSteps(
-  db: Database,
+  db: Upgrading,
   log: Logger,
   lock: Lock,
   steps: Steps,
@@ -53,13 +65,16 @@ async function runSteps(
     if (await db.redis.hexists(keys.migration, step.name)) continue;
     log.info(`Upgrade step ${position + 1} of ${due.length}: ${step.name}`);
     await step.run({ ...db, log, startedAt, walk: walkerFor(step, db, log, lock) });
-    await note(lock, step.name, 'done');
+    await note(db, lock, step.name, 'done');
   }
 }
 
-/** Converts what a restore has loaded from a backup in format `from`. */
+/** Converts what a restore has loaded from a backup in format `from`. A restore is confirmed whole, at its end. */
 export async function convertRestored(db: Database, lock: Lock, from: number): Promise<void> {
-  await runSteps(db, pino({ enabled: false }), lock, STEPS, { from, startedAt: db.clock.now() });
+  await runSteps({ ...db, confirm: async () => {} }, pino({ enabled: false }), lock, STEPS, {
+    from,
+    startedAt: db.clock.now(),
+  });
   await lock.commit(new Transaction().add('DEL', keys.migration));
 }
 
@@ -86,13 +101,20 @@ async function begin({ redis, clock }: Database, lock: Lock): Promise<Start> {
 
 async function upgrade(db: Database, log: Logger, lock: Lock, steps: Steps): Promise<void> {
   log.info(`Upgrading the stored data to format ${FORMAT_VERSION}`);
+  const isConfirmed = await beginLongChange(db);
+  async function confirm(): Promise<void> {
+    if (!(await isConfirmed())) throw UNCONFIRMED;
+  }
   if (!(await db.redis.hexists(keys.format, 'migratingSince'))) await drainOldWorkers(db, log, lock);
   const start = await begin(db, lock);
+  // Were the raised version lost, old nodes would go on with converted data.
+  await confirm();
   await waitForOldNodes(db, log, lock);
-  await runSteps(db, log, lock, steps, start);
+  await runSteps({ ...db, confirm }, log, lock, steps, start);
   // The old workers' reports have an old shape.
   const end = new Transaction().add('DEL', keys.nodes).add('DEL', keys.heartbeats).add('DEL', keys.migration);
   await lock.commit(end.add('HDEL', keys.format, 'migratingSince', 'migratingFrom'));
+  await confirm();
   log.info(`The stored data is now in format ${FORMAT_VERSION}`);
 }
 

@@ -6,6 +6,8 @@ export interface Migration extends Database {
   log: Logger;
   /** When the upgrade began. It is the same after a cut. */
   startedAt: number;
+  /** Waits until no failover can lose what has been written. Call it between the new and the old, if their tags differ. */
+  confirm(): Promise<void>;
   /**
    * Visits the keys that match a glob, a batch at a time, and after a cut goes on from the last finished batch.
    * A batch's keys may have different hash tags. A key may be visited twice, and so may one that the step wrote.

@@ -9,11 +9,12 @@ import { opensField } from '../../stats/entries.ts';
 import { readPersonal } from '../../stats/sample.ts';
 import type { Migration, MigrationStep } from '../step.ts';
 
-async function moveOpeners({ redis }: Migration, key: string): Promise<void> {
+async function moveOpeners({ redis, confirm }: Migration, key: string): Promise<void> {
   const [, , , app = '', id = '', platform, shard, chunk] = key.split(':');
   const [bitmap, keepMs] = await Promise.all([redis.getBuffer(key), redis.pttl(key)]);
   const place = { app, platform: platform as Platform, shard: Number(shard) };
   if (bitmap && keepMs > 0) await redis.set(keys.openers(place, id, Number(chunk)), bitmap, 'PX', keepMs);
+  await confirm();
   await redis.del(key);
 }
 
@@ -30,6 +31,7 @@ async function moveCounters(db: Migration, key: string): Promise<void> {
     }
     await step.commit(db.redis, 'running-work');
   }
+  await db.confirm();
   await db.redis.del(key);
 }
 

@@ -13,7 +13,7 @@ const JOBS_KEY = /^salvo:\{(\d+)\}:([^:]+):(\w+):lane:standing:jobs$/;
 
 /** Each push becomes a request of its own, since a job does not say which came together. */
 async function convertJob(
-  { redis, shards, startedAt }: Migration,
+  { redis, shards, startedAt, confirm }: Migration,
   key: string,
   field: string,
   job: Job,
@@ -37,6 +37,7 @@ async function convertJob(
     },
   );
   await records.commit(redis, 'running-work');
+  await confirm();
   const converted = JSON.stringify({ ...job, items: packItems(references) });
   await new Transaction().add('HSET', key, field, converted).commit(redis, 'running-work');
 }
