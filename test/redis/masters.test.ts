@@ -128,11 +128,10 @@ test('a restore ends only when the replica has it', async () => {
   const replica = await useReplica(master);
   const redis = await connect(master.url, () => {});
   onTestFinished(() => redis.disconnect());
-  await master.client.config('RESETSTAT');
   process.kill(replica.pid(), 'SIGSTOP');
   const restoring = restoreBackup(redis, await surveyBackup('test/fixtures/format-2.salvo', 3));
   try {
-    await until(async () => expect(await master.client.info('commandstats')).toContain('cmdstat_wait'));
+    await until(async () => expect((await readRedisReport({ redis, shards: [] })).masters[0].isWaiting).toBe(true));
     expect(await master.client.hexists(keys.format, 'restoringSince')).toBe(1);
   } finally {
     process.kill(replica.pid(), 'SIGCONT');
