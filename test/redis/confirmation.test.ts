@@ -65,15 +65,10 @@ test('each kind of change gets its answer, and a repeat succeeds and is audited 
     expect([await answers(repeatable), await runAgain()]).toEqual([repeatable.map(() => 'ok null'), false]);
   });
   const { entries } = (await stack.call('GET', '/v1/audit')).body;
-  const stops = entries.map(({ action }) => action).filter((action) => /erase|revoke|pause|cancel/.test(action));
-  expect(stops.sort()).toEqual([
-    'app.pause',
-    'broadcast.cancel',
-    'broadcast.pause',
-    'key.revoke',
-    'key.revoke',
-    'user.erase',
-  ]);
+  const stopsOf = (actions) => actions.filter((action) => /^\w+\.(erase|revoke|pause|cancel)$/.test(action)).sort();
+  const stops = stopsOf(entries.map(({ action }) => action));
+  expect(stopsOf(stack.logLines.map((line) => JSON.parse(line).msg))).toEqual(stops);
+  expect(stops).toEqual(['app.pause', 'broadcast.cancel', 'broadcast.pause', 'key.revoke', 'key.revoke', 'user.erase']);
 
   await replica.kill();
   await until(async () =>

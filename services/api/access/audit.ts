@@ -14,8 +14,8 @@ export function summaryOf(message: Message): string {
 }
 
 /**
- * Records what a caller has done. It is done by now, so a fault here must not fail the request: the entry goes
- * to the log at once, and to Redis when that is back.
+ * Records what a caller has done. It is done by now, so a fault here must not fail the request: the entry then
+ * goes to the log alone, and to Redis when that is back.
  */
 export async function audit(
   { store, log }: Context,
@@ -24,13 +24,14 @@ export async function audit(
   repeatable?: Repeatable,
 ): Promise<void> {
   const entry = { at: iso(store.clock.now()), actor: caller.name, actorId: caller.id, ...what };
-  log.info({ actor: entry.actor, apps: entry.apps, target: entry.target }, entry.action);
-  const append = (): Promise<void> => appendAudit(store, entry, repeatable);
-  await append().catch(() => {
+  const append = (): Promise<boolean> => appendAudit(store, entry, repeatable);
+  const isNew = await append().catch(() => {
     throughOutage(append, AbortSignal.timeout(MINUTE_MS)).catch(() =>
       log.warn({ target: entry.target }, `The audit log has missed a ${entry.action}`),
     );
+    return true;
   });
+  if (isNew) log.info({ actor: entry.actor, apps: entry.apps, target: entry.target }, entry.action);
 }
 
 export function auditBroadcast(

@@ -32,10 +32,10 @@ export function runOnRedis(settings: Settings, job: (redis: Connection) => Promi
 }
 
 /** Records what a command did straight on Redis. It has no key, so its own name stands for the actor. */
-export function auditCommand(
+export async function auditCommand(
   redis: Connection,
   actor: string,
   what: Pick<AuditEntry, 'action' | 'target' | 'summary'>,
 ): Promise<void> {
-  return appendAudit({ redis }, { at: iso(Date.now()), actor, actorId: actor, apps: null, ...what });
+  await appendAudit({ redis }, { at: iso(Date.now()), actor, actorId: actor, apps: null, ...what });
 }

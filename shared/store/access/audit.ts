@@ -22,18 +22,15 @@ export function stageAudit(step: Transaction, entry: NewEntry): Transaction {
   return step.add('XADD', keys.audit, 'MAXLEN', '~', MAX_AUDIT_ENTRIES, '*', 'entry', JSON.stringify(entry));
 }
 
-export async function appendAudit(
-  db: Pick<Database, 'redis'>,
-  entry: NewEntry,
-  repeatable?: Repeatable,
-): Promise<void> {
+/** False if the entry was left out as a repeat. */
+export function appendAudit(db: Pick<Database, 'redis'>, entry: NewEntry, repeatable?: Repeatable): Promise<boolean> {
   const step = stageAudit(new Transaction(), entry);
   if (repeatable) {
     const receipt = keys.auditReceipt(digest(entry.actorId, entry.action, entry.target));
     if (repeatable.mayBeRepeat) step.expect('HGET', receipt, 'at', null);
     step.add('HSET', receipt, 'at', entry.at).add('PEXPIRE', receipt, RECEIPT_MS);
   }
-  await step.commit(db.redis, 'running-work');
+  return step.commit(db.redis, 'running-work');
 }
 
 /** Entries from the newest back, of those that concern only apps within `within`. */
