@@ -17,8 +17,8 @@ export function SignIn({ earlierError }: { earlierError: Error | null }): ReactN
       <h1>Sign in</h1>
       {sessionHasEnded() && (
         <Notice tone="info">
-          Your session has ended: it ran out, you signed out in another tab, or your key expired or was revoked. Your
-          drafts are kept for when you sign in again.
+          Your session has ended: it ran out, you signed out in another tab, your key expired or was revoked, or Salvo
+          was restored from a backup. The end of a session deletes no drafts.
         </Notice>
       )}
       {url && <SingleSignOn url={url} />}

@@ -101,7 +101,7 @@ export function ImportResult({ report, skippedRows }: Imported): ReactNode {
       </p>
       {leftAlone.length > 0 && (
         <Notice tone="warn">
-          These were left alone, because the devices had set them:{' '}
+          These were left alone, because they are opt-outs or the devices had set them:{' '}
           {leftAlone.map(({ field, count }) => `${field} (${counted(count, 'row')})`).join(', ')}. To replace any but an
           opt-out, tick Overwrite and import again.
         </Notice>

@@ -36,7 +36,7 @@ export function ResumeAppButton(): ReactNode {
         icon={Play}
         busy={repeating > 0}
         question={`Resume ${app.name}?`}
-        consequence="Everything that was held goes out now. Cancel any push that should not, before you resume."
+        consequence="Everything that this pause has held goes out now, so first cancel any push that should not. A push that has its own pause stays paused."
         answer="Resume sending"
         action={() => api.resumeApp()}
       >

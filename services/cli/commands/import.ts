@@ -78,7 +78,7 @@ function describeReport(report: ImportReport): string {
     `${formatCount(created)} created and ${formatCount(updated)} updated${counted(report.platforms)}.`,
     ...(unchanged > 0 ? [`In ${formatCount(unchanged)} of the updated, no value changed.`] : []),
     ...(leftAlone.length > 0
-      ? ['Left alone, because a registration set them (--overwrite replaces any but an opt-out):']
+      ? ['Left alone (--overwrite replaces what a registration set, but never an opt-out):']
       : []),
     ...leftAlone.map(({ field, count, firstLine }) => `  ${field}: ${formatCount(count)}, from line ${firstLine}`),
     `${formatCount(skipped)} skipped${counted(report.skippedByReason)}.`,

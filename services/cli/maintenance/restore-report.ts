@@ -65,9 +65,9 @@ export function auditSummaryOf(report: RestoreReport): string {
     'cancelled requests for personal pushes': waitingPushes.filter(({ state }) => state === 'cancelled'),
     'schedules with skipped times': skippedSchedules,
     'live events': liveEvents,
-  }).flatMap(([name, { length }]) => (length > 0 ? `${name}, ${formatCount(length)}` : []));
+  }).flatMap(([name, { length }]) => (length > 0 ? `${name} (${formatCount(length)})` : []));
   const lost = `${head}. Lost from then until ${restoredAt}: ${undone.join('; ')}.`;
-  return held.length > 0 ? `${lost} Held back: ${held.join('; ')}.` : lost;
+  return held.length > 0 ? `${lost} Held back: ${held.join(', ')}.` : lost;
 }
 
 function section(text: string, head: string[], rows: string[][]): string | false {

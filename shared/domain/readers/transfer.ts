@@ -78,7 +78,9 @@ export const importReportSchema = z.object({
   platforms: z.partialRecord(platformSchema, z.int()).describe('Created and updated subscribers.'),
   leftAlone: z
     .array(z.object({ field: z.string(), count: z.int(), firstLine: z.int() }))
-    .describe('Values that the file would have changed, but which a registration had set. See `overwrite`.'),
+    .describe(
+      'Values that the file would have changed, but which are opt-outs or which a registration had set. See `overwrite`.',
+    ),
   warnings: z.array(z.object({ message: z.string(), count: z.int(), firstLine: z.int() })),
   format: z.enum(['salvo', 'onesignal', 'parse', 'airship', 'braze', 'mapped']).describe('Whose fields the file has.'),
   syntax: z.enum(['ndjson', 'csv', 'json']),

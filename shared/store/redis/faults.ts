@@ -51,7 +51,10 @@ export function isOutOfMemory(error: unknown): boolean {
 export function explainRedisFault(error: unknown): SalvoError | undefined {
   if (replyCode(error) === 'OOM') return OUT_OF_MEMORY;
   if (!isOutage(error)) return undefined;
-  return new SalvoError('unavailable', 'Redis is not answering. Try again shortly, with the same Idempotency-Key.');
+  return new SalvoError(
+    'unavailable',
+    'Redis is not answering. Try again shortly, with the same Idempotency-Key if the request had one.',
+  );
 }
 
 /** Repeats a step that is safe to repeat until Redis answers it, or until `signal` gives up. */
