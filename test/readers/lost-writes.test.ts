@@ -183,3 +183,16 @@ test('the walk after a failover applies what was done to a token while its row w
   expect(found).toMatchObject([[{ optedOut: true, topics: ['sport'] }], [], [{ optedOut: false, topics: ['sport'] }]]);
   expect((await call('GET', 'subscribers/totals')).body).toMatchObject({ active: 1, optedOut: 1 });
 });
+
+test('a deletion that could not reach the row is not undone by a repeat of the change of token', async () => {
+  const { store, call, register } = await useStack({ workers: 0, shards: 2 });
+  const [old, device] = [0, 1].map((shard) => onShard(store, shard, 'moved'));
+  await register([{ ...old, userId: 'ann', topics: ['sport'], optedOut: true }]);
+  const rewind = await markSlot(store.redis, 1);
+  await register([{ ...device, previousToken: old.token }]);
+  await goBack(store, 1, rewind);
+  await call('DELETE', `subscribers?token=${device.token}`);
+  const { body } = await call('PUT', 'subscribers', { ...device, previousToken: old.token });
+  expect([body.userId, body.topics, body.optedOut]).toEqual([undefined, [], true]);
+  expect((await call('GET', 'subscribers')).body.subscribers).toEqual([body]);
+});

@@ -41,7 +41,7 @@ function Overview({ totals, children }: { totals: Totals; children: ReactNode })
             note={app.platforms.some((one) => one === platform) ? percent(count / active) : 'Not set up for sending'}
           />
         ))}
-        <Stat name="Opted out" value={optedOut} note="by their own choice" />
+        <Stat name="Opted out" value={optedOut} note="until they opt in again" />
         <Stat name="Retired" value={retired} note="no longer reachable" />
       </dl>
       {children}

@@ -144,28 +144,13 @@ function remove(copy: WorkingCopy, device: Device, rows: LiveRow[], now: number,
   return location ? { outcome: 'deleted', location } : ABSENT;
 }
 
-function mend(
-  copy: WorkingCopy,
-  device: Device,
-  held: LiveRow[],
-  lost: SubscriberRecord | undefined,
-  now: number,
-): ChangeResult {
-  const { entry, twin } = device;
-  const records = lost ? [lost, ...held.map(recordOf)] : held.map(recordOf);
-  if (!held.some((row) => row === entry.row || row === twin?.row)) {
-    // The token may have left while it was out of the index's reach. But if the entry leads to an older row, that has
-    // gone back in time, and the leaving with it.
-    const leftAt = Math.min(entry.leftAt ?? 0, entry.row?.record?.registeredAt ?? Infinity);
-    if (records.every(({ registeredAt }) => registeredAt < leftAt)) return remove(copy, device, held, now);
-  }
-  return edit(
-    copy,
-    device,
-    { kind: 'update', platform: entry.platform, token: entry.token, fields: {} },
-    held,
-    records,
-    now,
+/** Whether the token has left since these records were written, which the index could not reach then. */
+function hasLeftSince({ entry, twin }: Device, held: LiveRow[], records: SubscriberRecord[]): boolean {
+  if (entry.leftAt === undefined || held.some((row) => row === entry.row || row === twin?.row)) return false;
+  // If the entry leads to an older row, that has gone back in time, and the leaving with it.
+  const leftAt = Math.min(entry.leftAt, entry.row?.record?.registeredAt ?? Infinity);
+  return (
+    records.length > 0 && records.every(({ token, registeredAt }) => token === entry.token && registeredAt < leftAt)
   );
 }
 
@@ -175,7 +160,16 @@ function applyTo(copy: WorkingCopy, device: Device, change: Change, now: number)
   const held = change.kind === 'delete' && change.only ? rows.filter(({ record }) => change.only?.(record)) : rows;
   if (held.length === 0 && 'location' in change) return ABSENT;
   if (change.kind === 'delete') return remove(copy, device, held, now, change.forgets);
-  if (change.kind === 'mend') return mend(copy, device, held, change.lost, now);
+  const records = held.map(recordOf);
+  if (change.kind === 'mend' && change.lost) records.unshift(change.lost);
+  if (hasLeftSince(device, held, records)) {
+    const removed = remove(copy, device, held, now);
+    return change.kind === 'mend' ? removed : applyTo(copy, device, change, now);
+  }
+  if (change.kind === 'mend') {
+    const unchanged: EditChange = { kind: 'update', platform: entry.platform, token: entry.token, fields: {} };
+    return edit(copy, device, unchanged, held, records, now);
+  }
   if (held.length === 0 && change.kind !== 'register') {
     const optsOut =
       change.kind === 'unsubscribe' ? change.optedOut : change.kind === 'import' && change.fields.optedOut;
@@ -185,7 +179,7 @@ function applyTo(copy: WorkingCopy, device: Device, change: Change, now: number)
     if (change.kind !== 'import') return ABSENT;
     if (hasLeft) return { outcome: 'unregistered' };
   }
-  return edit(copy, device, change, held, held.map(recordOf), now);
+  return edit(copy, device, change, held, records, now);
 }
 
 /** Without a device, the change named a row that is gone. */

@@ -65,6 +65,12 @@ export async function readDevices(
     return device && !device.entry.stored && (kind === 'import' || kind === 'mend') ? device.entry : [];
   });
   await Promise.all([copy.readRows(copy.rows.slice(firstUnread).concat(disowned)), noteLeft(copy, unknown)]);
+  // A row that holds a token without an entry has lost that, and the token may have been deleted since.
+  const strays = devices.flatMap((device) => {
+    const isStray = device?.previous.some(({ row }) => row?.record?.token === device.entry.token);
+    return device && isStray && !device.entry.stored ? device.entry : [];
+  });
+  await noteLeft(copy, strays);
   return devices;
 }
 
