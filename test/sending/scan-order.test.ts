@@ -23,6 +23,8 @@ test('readers who were seen in the last week go first, wherever they are in the 
 
 test('a sparse scan is divided between workers, and reaches each reader once', async () => {
   const stack = await useStack({ shards: 1, workers: 3 });
+  // The day's walk would read pages too.
+  await expect.poll(() => redis.exists(keys.walked('news'))).toBe(1);
   const lastId = keys.lastId({ app: 'news', platform: 'ios', shard: 0 });
   for (let part = 0; part < 7; part++) {
     await stack.register(devices('ios', 3, undefined, part * 3));
