@@ -32,6 +32,7 @@ async function convertJob(migration: Migration, key: string, field: string, job:
       return packReference({ request: id, index: 0, subscriberId });
     }),
   );
+  await migration.confirm();
   const converted = JSON.stringify({ ...job, items: packItems(references) });
   await new Transaction().add('HSET', key, field, converted).commit(redis, 'running-work');
 }

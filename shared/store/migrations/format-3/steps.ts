@@ -1,4 +1,5 @@
 import type { MigrationStep } from '../step.ts';
+import { erasures } from './erasures.ts';
 import { merges } from './merges.ts';
 import { personalShares } from './personal-shares.ts';
 import { rejectedTotals } from './rejected-totals.ts';
@@ -7,4 +8,12 @@ import { timers } from './timers.ts';
 import { userLists } from './user-lists.ts';
 
 /** From format 2 to format 3, in the order in which they run. Each has a file in this folder. */
-export const FORMAT_3_STEPS: MigrationStep[] = [stages, merges, rejectedTotals, userLists, timers, personalShares];
+export const FORMAT_3_STEPS: MigrationStep[] = [
+  stages,
+  merges,
+  rejectedTotals,
+  userLists,
+  erasures,
+  timers,
+  personalShares,
+];
