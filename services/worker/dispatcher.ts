@@ -1,12 +1,12 @@
 // Finds out what is due, from the doorbell and from a slow poll, and wakes the part that does it.
 //
 // A poll reads only the work that has come due since the last, and each take tells what is due next in its queue. So a
-// paused broadcast is seen once, and then only at a review, which reads all that is due. Its resume brings one about.
+// paused broadcast is seen once, and then only at a recheck, which reads all that is due. Its resume brings one about.
 import { readBroadcast } from '../../shared/store/broadcasts/broadcasts.ts';
 import type { Wakeup } from '../../shared/store/nodes/doorbell.ts';
 import { type DueTimer, readDueTimers, type TimerKind } from '../../shared/store/nodes/timers.ts';
 import { agendaEntry, type DueWork, readAgenda } from '../../shared/store/tubes/agenda.ts';
-import { REVIEW_MS, type WorkerNode } from './node/node.ts';
+import { RECHECK_MS, type WorkerNode } from './node/node.ts';
 import { LAST, rankOf } from './node/order.ts';
 import { type Look, runTimer } from './timers.ts';
 
@@ -22,9 +22,9 @@ export class Dispatcher {
   private readonly wake: (work: DueWork) => void;
   private readonly timeouts = new Map<string, { dueAt: number; timer: NodeJS.Timeout }>();
   private readonly coordinating = new Set<string>();
-  /** When each shard's agenda was last read. The next read of one that is missing here is a review. */
+  /** When each shard's agenda was last read. The next read of one that is missing here is a recheck. */
   private readonly readAt = new Map<number, number>();
-  private reviewedAt = 0;
+  private recheckedAt = 0;
   private pollTimer: NodeJS.Timeout | undefined;
   private polling = false;
   private pollAgain = false;
@@ -70,8 +70,8 @@ export class Dispatcher {
   }
 
   /** Offers all the work that is due again, since some that was held back may now go. */
-  review(): void {
-    this.reviewedAt = 0;
+  recheck(): void {
+    this.recheckedAt = 0;
     this.poll();
   }
 
@@ -94,8 +94,8 @@ export class Dispatcher {
     const [timers] = await Promise.all([readDueTimers(node.store, until), this.refresh()]);
     node.controlContact.answered();
     for (const timer of timers) this.expectTimer(timer);
-    if (Math.abs(node.now() - this.reviewedAt) >= REVIEW_MS) {
-      this.reviewedAt = node.now();
+    if (Math.abs(node.now() - this.recheckedAt) >= RECHECK_MS) {
+      this.recheckedAt = node.now();
       this.readAt.clear();
     }
     // Not awaited: one shard that is away must not hide the others' work.

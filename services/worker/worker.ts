@@ -65,7 +65,7 @@ export async function startWorker({ store, config, log, group }: WorkerOptions):
     });
   });
   node.onDue = (work) => dispatcher.expect(work);
-  node.onChange = () => dispatcher.review();
+  node.onChange = () => dispatcher.recheck();
 
   await Promise.all([refresh(), node.webhooks.start()]);
   const doorbell = await store.connectAgain();

@@ -44,7 +44,7 @@ test('paused and waiting broadcasts have no part in a poll, and a resume or canc
   const untilPolls = (count) => expect.poll(() => polls.count).toBeGreaterThanOrEqual(count);
   await untilPolls(6);
 
-  // Some polls share their quarter of a second with a review or a sweep, which name every broadcast. The others
+  // Some polls share their quarter of a second with a recheck or a sweep, which name every broadcast. The others
   // name only the last that changed.
   const mentions = countMentions(stack, [...paused, ...waiting]);
   const costs = [];
@@ -56,7 +56,7 @@ test('paused and waiting broadcasts have no part in a poll, and a resume or canc
   expect(costs.sort((one, other) => one - other)[6]).toBeLessThanOrEqual(1);
   expect(costs.at(-1)).toBeLessThan(20 * 40);
 
-  // A review would find these too, but comes only at every twentieth poll.
+  // A recheck would find these too, but comes only at every twentieth poll.
   for (const [verb, id, counts] of [
     ['resume', paused[0], { sent: 1 }],
     ['cancel', paused[1], { cancelled: 1 }],

@@ -3,7 +3,7 @@ import { stateOf } from '../../../shared/domain/broadcasts/lifecycle.ts';
 import { iso } from '../../../shared/domain/common/clock.ts';
 import type { SkippedSchedule } from '../../../shared/store/backup/hold.ts';
 import type { Restored } from '../../../shared/store/backup/restore.ts';
-import type { Survey } from '../../../shared/store/backup/survey.ts';
+import type { BackupSurvey } from '../../../shared/store/backup/survey.ts';
 import { formatCount, table } from '../terminal/text.ts';
 
 /** Every kind of change that is stored, with the ones that can harm a reader first. */
@@ -34,7 +34,7 @@ export interface RestoreReport {
   liveEvents: { app: string; id: string; state: 'open' | 'ended'; title: string }[];
 }
 
-export function reportOf({ header, split, apps }: Survey, restored: Restored, wasStopped = false): RestoreReport {
+export function reportOf({ header, split, apps }: BackupSurvey, restored: Restored, wasStopped = false): RestoreReport {
   return {
     takenAt: iso(header.takenAt),
     restoredAt: iso(restored.restoredAt),

@@ -24,7 +24,7 @@ import { Meter } from './meter.ts';
 import { Scheduler } from './scheduler.ts';
 
 /** Work that is held back is looked at again this often, and whenever something changes that could let it go. */
-export const REVIEW_MS = 5000;
+export const RECHECK_MS = 5000;
 
 export interface MeteredTube {
   app: string;

@@ -81,7 +81,7 @@ export class Destination<Ticket extends { wasResent: boolean }> {
   /** While it is `probing`, a few pushes are tried slowly, and the first that is accepted opens it again. */
   get state(): 'open' | 'probing' | 'closed' {
     if (!this.provider || this.blockedBy) return 'closed';
-    return this.health.hold || (this.hasRejected && !this.isProven) ? 'probing' : 'open';
+    return this.health.stoppage || (this.hasRejected && !this.isProven) ? 'probing' : 'open';
   }
 
   problem(now: number): string | undefined {

@@ -77,7 +77,7 @@ export class Feed {
     this.batches = this.batches.filter(({ isEnded }) => !isEnded);
   }
 
-  /** The first queue that can be sent from. Those before it go to the sorter, or wait for the dispatcher's review. */
+  /** The first queue that can be sent from. Those before it go to the sorter, or wait for the dispatcher's recheck. */
   private nextDue(now: number): DueWork | undefined {
     for (const [key, work] of this.due) {
       const purpose = purposeOf(this.context, work, now);

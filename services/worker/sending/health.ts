@@ -12,7 +12,7 @@ const LINGER_MS = 3000;
 
 export class Health {
   /** Why only probes are sent, if so. */
-  hold: string | undefined;
+  stoppage: string | undefined;
   /** Requests time out, and nothing is answered. Each of them may have been delivered all the same. */
   isHanging = false;
   lastAcceptedAt = 0;
@@ -58,7 +58,7 @@ export class Health {
 
   private recover(): void {
     this.failuresInRow = 0;
-    this.hold = undefined;
+    this.stoppage = undefined;
   }
 
   private get isFailing(): boolean {
@@ -72,7 +72,7 @@ export class Health {
     const { kind, reason } = setback;
     if (kind !== 'lost' && kind !== 'unsent') this.noteAnswer(now);
     this.isHanging ||= reason === 'Timeout' && now - this.lastAnsweredAt > SILENCE_MS;
-    if (kind === 'setup') this.hold = setback.problem;
+    if (kind === 'setup') this.stoppage = setback.problem;
     // A service that can tell a bad token is up.
     else if (kind === 'dead' || kind === 'rejected') this.recover();
     else if (kind !== 'refused' && kind !== 'failed') {
@@ -82,7 +82,7 @@ export class Health {
       const problem = advice ?? `${this.service} ${state} (${reason}). Salvo keeps trying until the pushes expire.`;
       if (this.isFailing) this.trouble = problem;
       const isAboutService = kind === 'retry' ? !setback.perDevice : kind !== 'throttled';
-      if (this.isHanging || (isAboutService && ++this.failuresInRow >= OUTAGE_FROM_FAILURES)) this.hold = problem;
+      if (this.isHanging || (isAboutService && ++this.failuresInRow >= OUTAGE_FROM_FAILURES)) this.stoppage = problem;
     }
   }
 
@@ -92,7 +92,7 @@ export class Health {
   }
 
   problem(now: number, inFlight: number): string | undefined {
-    const known = now < this.showsUntil || inFlight > 0 ? (this.hold ?? this.trouble) : undefined;
+    const known = now < this.showsUntil || inFlight > 0 ? (this.stoppage ?? this.trouble) : undefined;
     if (known || inFlight === 0 || performance.now() - this.heardAt < SILENCE_MS) return known;
     return `${this.service} is not answering. Salvo keeps trying until the pushes expire.`;
   }

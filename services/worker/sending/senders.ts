@@ -6,15 +6,15 @@ import { tokenAdvice } from '../../../shared/providers/registry.ts';
 import type { DueWork } from '../../../shared/store/tubes/agenda.ts';
 import { placeOf } from '../../../shared/store/tubes/jobs.ts';
 import { partsOf } from '../../../shared/store/tubes/queues.ts';
-import { REVIEW_MS, type WorkerNode } from '../node/node.ts';
+import { RECHECK_MS, type WorkerNode } from '../node/node.ts';
 import type { Source } from '../sources/source.ts';
 import { Budget } from './budget.ts';
 import type { Route } from './destination.ts';
 import { Pump } from './pump.ts';
 import { Sender } from './sender.ts';
 
-/** Work that waits is seen at every review, so a problem that has not been seen for this long is over. */
-const SEEN_MS = REVIEW_MS + 1000;
+/** Work that waits is seen at every recheck, so a problem that has not been seen for this long is over. */
+const SEEN_MS = RECHECK_MS + 1000;
 const NO_CREDENTIALS = "A worker's config file has no credentials for these devices. Give every node the same file.";
 
 /** Why a source's work waits for a sender that has nothing to do. */

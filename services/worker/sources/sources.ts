@@ -12,13 +12,13 @@ import { discardIfStray } from '../../../shared/store/broadcasts/stray-lanes.ts'
 import type { Lane } from '../../../shared/store/keys.ts';
 import { STANDING } from '../../../shared/store/tubes/jobs.ts';
 import { readProofs } from '../../../shared/store/tubes/proofs.ts';
-import { REVIEW_MS, type WorkerNode } from '../node/node.ts';
+import { RECHECK_MS, type WorkerNode } from '../node/node.ts';
 import { BroadcastSource } from './broadcast.ts';
 import { LiveSource } from './live.ts';
 import { PersonalSource } from './personal.ts';
 
-/** Each review uses the copy of a broadcast that has work due, so only those of others are dropped. */
-const IDLE_MS = 2 * REVIEW_MS;
+/** Each recheck uses the copy of a broadcast that has work due, so only those of others are dropped. */
+const IDLE_MS = 2 * RECHECK_MS;
 
 interface Copy {
   source: BroadcastSource;
@@ -90,7 +90,7 @@ export class Sources {
 
   /** The copies that may be out of date. Now and then that is all of them, for what no log can tell. */
   private suspects(changed: Changes['changed']): Copy[] {
-    if (!changed || performance.now() - this.checkedAllAt >= REVIEW_MS) {
+    if (!changed || performance.now() - this.checkedAllAt >= RECHECK_MS) {
       this.checkedAllAt = performance.now();
       for (const copy of this.copies.values()) this.unchecked.add(copy);
     }

@@ -34,7 +34,7 @@ import { type KeyEntry, writeKeyEntries } from './key-entries.ts';
 import { restoreLane } from './lanes.ts';
 import { restorePlace, restoreRows } from './rows.ts';
 import { isCopied, splitEntry } from './rules.ts';
-import type { Survey } from './survey.ts';
+import type { BackupSurvey } from './survey.ts';
 
 const ITEMS_PER_WRITE = 2000;
 const RECORDS_PER_READ = 200;
@@ -88,7 +88,7 @@ async function claimEmpty(redis: Connection, restoringSince: string): Promise<vo
   if (!(await mark.commit(redis, 'running-work'))) throw refusal;
 }
 
-async function load(db: Database, { file, split }: Survey): Promise<number> {
+async function load(db: Database, { file, split }: BackupSurvey): Promise<number> {
   let [subscribers, items] = [0, 0];
   const waiting: KeyEntry[] = [];
   async function flush(): Promise<void> {
@@ -113,7 +113,7 @@ async function load(db: Database, { file, split }: Survey): Promise<number> {
 }
 
 /** A broadcast may have moved on between the reading of its lanes, its record and its timer. The record counts. */
-async function reconcile(db: Database, { records, busyLanes, split }: Survey): Promise<Broadcast[]> {
+async function reconcile(db: Database, { records, busyLanes, split }: BackupSurvey): Promise<Broadcast[]> {
   const unfinished = new Map<string, Broadcast>();
   for (const [app, ofApp] of groupBy(records, (record) => record.app)) {
     while (ofApp.length > 0) {
@@ -134,7 +134,12 @@ async function reconcile(db: Database, { records, busyLanes, split }: Survey): P
 }
 
 /** To every hash tag, a restore is a failover that lost all since the backup began. So ids jump, and rows are mended. */
-async function noteDoubt(db: Database, { header, doubtMs }: Survey, now: number, wasStopped = false): Promise<void> {
+async function noteDoubt(
+  db: Database,
+  { header, doubtMs }: BackupSurvey,
+  now: number,
+  wasStopped = false,
+): Promise<void> {
   const lostMs = Math.max(LEAST_LOST_MS, Math.ceil(now - header.takenAt));
   // A Salvo that was stopped has sent nothing since, so its marks have no gap.
   const fields = { doubtMs: doubtMs + lostMs, listedMs: wasStopped ? doubtMs + lostMs : 0, seenAt: header.takenAt };
@@ -149,7 +154,12 @@ async function inBatches<Item, Result>(items: Item[], work: (item: Item) => Prom
   return results;
 }
 
-async function hold(db: Database, { apps, liveEvents, lateRequests }: Survey, work: Work, now: number): Promise<Work> {
+async function hold(
+  db: Database,
+  { apps, liveEvents, lateRequests }: BackupSurvey,
+  work: Work,
+  now: number,
+): Promise<Work> {
   const held: Work = { unfinished: [], waitingPushes: [], skippedSchedules: [], liveEvents: [] };
   for (const ref of liveEvents) {
     const event = await holdLive(db, ref, now);
@@ -166,7 +176,7 @@ async function hold(db: Database, { apps, liveEvents, lateRequests }: Survey, wo
 /** Every app is left paused, so that opt-outs and cancels since the backup can be repeated before anything is sent. */
 export async function restoreBackup(
   redis: Connection,
-  survey: Survey,
+  survey: BackupSurvey,
   { wasStopped, clockShiftMs }: RestoreOptions = {},
 ): Promise<Restored> {
   const { header, split, apps } = survey;

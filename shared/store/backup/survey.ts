@@ -17,7 +17,7 @@ import { Split } from './split.ts';
 /** A request for personal pushes is queued within this of its `createdAt`. */
 const PUT_MS = 10 * SECOND_MS;
 
-export interface Survey {
+export interface BackupSurvey {
   file: string;
   header: Header;
   split: Split;
@@ -33,7 +33,7 @@ export interface Survey {
   lateRequests: Map<string, { app: string; id: string }>;
 }
 
-function noteLane({ busyLanes, waitingPushes }: Survey, { lane, puts }: LaneEntry): void {
+function noteLane({ busyLanes, waitingPushes }: BackupSurvey, { lane, puts }: LaneEntry): void {
   if (puts.length > 0) busyLanes.push(lane);
   if (lane.name !== STANDING || lane.tube === WEBHOOKS) return;
   for (const { job, queue, dueAt, buried } of puts) {
@@ -47,14 +47,14 @@ function noteLane({ busyLanes, waitingPushes }: Survey, { lane, puts }: LaneEntr
   }
 }
 
-function noteRequest({ header, waitingPushes, lateRequests }: Survey, { key, items }: KeyEntry): void {
+function noteRequest({ header, waitingPushes, lateRequests }: BackupSurvey, { key, items }: KeyEntry): void {
   const name = nameIn(key, SHARE) ?? nameIn(key, FORMAT_2_PUSHES);
   const terms = name && !waitingPushes.has(name.broadcast) && items.find(([field]) => field === 'terms')?.[1];
   if (!terms || (JSON.parse(terms) as Terms).createdAt < header.takenAt - PUT_MS) return;
   lateRequests.set(name.broadcast, { app: name.app, id: name.broadcast });
 }
 
-function noteKey({ split, apps, records, liveEvents }: Survey, { key, continues }: KeyEntry): void {
+function noteKey({ split, apps, records, liveEvents }: BackupSurvey, { key, continues }: KeyEntry): void {
   if (continues) return;
   if (split.to > split.from) assertSplittable(key);
   const [record, live, schedules] = [RECORD, LIVE, SCHEDULES].map((pattern) => nameIn(key, pattern));
@@ -64,7 +64,7 @@ function noteKey({ split, apps, records, liveEvents }: Survey, { key, continues 
   if (app) apps.add(app);
 }
 
-export async function surveyBackup(file: string, wantedShards: number): Promise<Survey> {
+export async function surveyBackup(file: string, wantedShards: number): Promise<BackupSurvey> {
   const entries = readArchive(file);
   const header = (await entries.next()).value as Header;
   const { version, shards, firstShards = shards } = header.format;
@@ -73,7 +73,7 @@ export async function surveyBackup(file: string, wantedShards: number): Promise<
   }
   const split = new Split(Number(firstShards), Number(shards), wantedShards);
   const found = { records: [], liveEvents: [], busyLanes: [], lateRequests: new Map() };
-  const survey: Survey = { file, header, split, doubtMs: 0, apps: new Set(), waitingPushes: new Map(), ...found };
+  const survey: BackupSurvey = { file, header, split, doubtMs: 0, apps: new Set(), waitingPushes: new Map(), ...found };
   for await (const entry of entries) {
     if (entry.kind === 'place') {
       split.noteRange(entry.place, entry.range, entry.range.jumps ?? []);

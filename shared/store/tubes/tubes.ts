@@ -53,14 +53,19 @@ export function run<Reply>(
 }
 
 /** Work for a standing lane. */
-export interface Entry {
+export interface StandingWork {
   jobs: Job[];
   /** A key on the lane's shard. While it lasts, a repeat does nothing. */
   receipt?: { key: string; keepMs: number };
 }
 
 /** Adds work to a standing lane. New work is refused when Redis is full; what running work causes is not. */
-export async function put(db: Database, lane: Lane, work: Entry[], access: 'new-work' | 'running-work'): Promise<void> {
+export async function put(
+  db: Database,
+  lane: Lane,
+  work: StandingWork[],
+  access: 'new-work' | 'running-work',
+): Promise<void> {
   const entries = work.map(({ jobs, receipt }) => ({
     puts: jobs.map((job): Put => ({ queue: 'send', job, dueAt: 0 })),
     receiptMs: receipt?.keepMs,
