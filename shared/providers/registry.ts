@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import type { Platform } from '../domain/common/fields.ts';
+import { memo } from '../domain/common/memo.ts';
 import type { Message } from '../domain/messages/message.ts';
 import { apns } from './apns/definition.ts';
 import type { Definition, Route } from './definition.ts';
@@ -29,13 +30,13 @@ export interface NamedRoute extends Route {
   service: string;
 }
 
-/** The providers that can serve a platform, its own first. */
-export function routesOf(platform: Platform): NamedRoute[] {
-  return DEFINITIONS.flatMap(([key, { platforms }]) => {
+/** The providers that can serve a platform, its own first. The check of each personal push asks for them. */
+export const routesOf = memo((platform: Platform): readonly NamedRoute[] =>
+  DEFINITIONS.flatMap(([key, { platforms }]) => {
     const route = platforms[platform];
     return route ? [{ ...route, platform, key, service: route.takes ? key : '' }] : [];
-  }).sort((first, second) => Number(Boolean(first.takes)) - Number(Boolean(second.takes)));
-}
+  }).sort((first, second) => Number(Boolean(first.takes)) - Number(Boolean(second.takes))),
+);
 
 /** What the providers of the platforms that have readers, by `counts`, warn of in sending this message. */
 export function providerWarnings(
