@@ -85,10 +85,10 @@ export const keys = {
   tagIndex: (place: Place, block: number): string => `${inPlace(place)}:tag-index:${block}`,
   topicChunks: (place: Place, topic: string): string => `${inPlace(place)}:topic-chunks:${topic}`,
   topicMembers: (place: Place, topic: string, chunk: number): string => `${inPlace(place)}:topic:${chunk}:${topic}`,
-  collapseReserved: (place: Place, collapse: string, chunk: number): string =>
-    `${inPlace(place)}:collapse-reserved:${chunk}:${collapse}`,
-  collapseReached: (place: Place, collapse: string, chunk: number): string =>
-    `${inPlace(place)}:collapse-reached:${chunk}:${collapse}`,
+  collapseHolds: (place: Place, collapse: string, chunk: number): string =>
+    `${inPlace(place)}:collapse-holds:${chunk}:${collapse}`,
+  collapseLog: (place: Place, collapse: string, chunk: number): string =>
+    `${inPlace(place)}:collapse-log:${chunk}:${collapse}`,
   formerRows: (place: Place, chunk: number): string => `${inPlace(place)}:former-rows:${chunk}`,
   capLog: (place: Place, page: number): string => `${inPlace(place)}:cap-log:${page}`,
   capHolds: (place: Place, page: number): string => `${inPlace(place)}:cap-holds:${page}`,

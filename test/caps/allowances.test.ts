@@ -1,17 +1,27 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { HOUR_MS } from '../../shared/domain/common/clock.ts';
-import { Allowances } from '../../shared/store/deliveries/allowances.ts';
-import { CAP_PAGE_IDS, findFull, readLines, writeLine } from '../../shared/store/deliveries/usage.ts';
+import { capRule } from '../../shared/store/deliveries/caps.ts';
+import { readLines, writeLine } from '../../shared/store/deliveries/lines.ts';
+import { Reservation } from '../../shared/store/deliveries/reservation.ts';
+import { CAP_PAGE_IDS, findFull } from '../../shared/store/deliveries/usage.ts';
 import { keys } from '../../shared/store/keys.ts';
 import { LEASE_MS } from '../../shared/store/tubes/tubes.ts';
 import { useStack } from '../support/stack.ts';
 
 const place = { app: 'news', platform: 'ios', shard: 0 } as const;
 let batches = 0;
-const batchOf = ({ store }, story: string, max = 1) =>
-  new Allowances(store, { caps: [{ max, hours: 24 }], place, story, others: [], applies: true }, `b${batches++}`);
-const shortagesOf = async (batch: Allowances, ids: number[]) => Object.fromEntries(await batch.ask(ids));
+const pushesTo = (ids: number[]) => ids.map((id) => ({ id }));
+function batchOf({ store }, story: string, max = 1) {
+  const rule = capRule({ caps: [{ max, hours: 24 }], place, story, others: [], applies: true }, new Set());
+  const reservation = new Reservation(store, `b${batches++}`, [rule]);
+  return {
+    ask: (ids: number[]) => reservation.ask(pushesTo(ids)),
+    update: (left: number[], open: number[]) => reservation.update(pushesTo(left), pushesTo(open)),
+  };
+}
+const shortagesOf = async (batch, ids: number[]) =>
+  Object.fromEntries([...(await batch.ask(ids))].map(([{ id }, obstacle]) => [id, obstacle]));
 
 test('a log is counted as a plain list of pushes would be', () => {
   const id = fc.integer({ min: 5 * CAP_PAGE_IDS, max: 5 * CAP_PAGE_IDS + 12 });

@@ -3,6 +3,7 @@ import { Readable } from 'node:stream';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { pino } from 'pino';
 import { expect, test } from 'vitest';
+import { packIds } from '../../shared/domain/packed/id-sets.ts';
 import { restoreBackup } from '../../shared/store/backup/restore.ts';
 import { assertSplittable } from '../../shared/store/backup/rules.ts';
 import { surveyBackup } from '../../shared/store/backup/survey.ts';
@@ -68,13 +69,14 @@ test.each([
 test("after a split, a shard's new subscribers inherit nobody's place in the order of a collapse id", async () => {
   const stack = await useStack({ workers: 0, shards: 1 });
   await stack.register(iPhones(8));
-  const reachedOn = (shard) => keys.collapseReached({ app: 'news', platform: 'ios', shard }, 'score', 0);
-  await stack.store.redis.zadd(reachedOn(0), 100, '[1,8]', 200, '[1,4],7');
+  const setOf = (...ids) => packIds(ids).get(0);
+  const reachedOn = (shard) => keys.collapseLog({ app: 'news', platform: 'ios', shard }, 'score', 0);
+  await stack.store.redis.zadd(reachedOn(0), 100, setOf(1, 2, 3, 4, 5, 6, 7, 8), 200, setOf(1, 2, 3, 4, 7));
   const { store } = await useRestored(await backUp(stack), 2, { workers: 0 });
   const read = (shard) => store.redis.zrange(reachedOn(shard), 0, -1, 'WITHSCORES');
   expect([await read(0), await read(1)]).toEqual([
-    ['[5,8]', '100', '7', '200'],
-    ['[1,4]', '200'],
+    [setOf(5, 6, 7, 8), '100', setOf(7), '200'],
+    [setOf(1, 2, 3, 4), '200'],
   ]);
 });
 

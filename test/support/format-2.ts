@@ -1,6 +1,8 @@
 // A Redis as Salvo 0.2.0 left it, on three shards. test/fixtures/write-format-2.js shows what is in it.
+
 import { readFileSync } from 'node:fs';
 import { expect } from 'vitest';
+import { unpackIds } from '../../shared/domain/packed/id-sets.ts';
 import { keys } from '../../shared/store/keys.ts';
 import { useWebhookOf } from './dumps.ts';
 import { type Stack, useStack } from './stack.ts';
@@ -139,6 +141,13 @@ async function expectChoicesKept({ call }: Stack) {
   expect([active, topics]).toEqual([47, { crowd: 36, match: 6, imported: 1 }]);
 }
 
+async function expectOrderKept({ store: { redis, shards } }: Stack) {
+  const place = (shard) => ({ app: 'news', platform: 'android', shard }) as const;
+  const logs = shards.map((shard) => keys.collapseLog(place(shard), 'L9HVaQMsDpH7NkOKBkb50w', 0));
+  const sets = await Promise.all(logs.map((log) => redis.zrangebyscore(log, 2115241213358.5, 2115241213358.5)));
+  expect(sets.flat().flatMap((set) => unpackIds(set, 0))).toEqual(expect.arrayContaining([5, 14, 15]));
+}
+
 /** `prepare` puts the data into a Redis, with its calls addressed to the given webhook, and gives that Redis's URL. */
 export async function expectFormat2Whole(
   prepare: (webhookUrl: string) => Promise<string>,
@@ -158,6 +167,7 @@ export async function expectFormat2Whole(
   });
   for (const app of isRestored ? APPS : []) await stack.call('POST', `/v1/apps/${app}/resume`);
   await expectSameAnswers(stack, isRestored);
+  await expectOrderKept(stack);
   await expectMended(stack);
   await expectEveryPushOnce(stack, await renewChannel(stack));
   await expectOutboxFollowed(stack, ofType);

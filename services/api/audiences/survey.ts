@@ -16,7 +16,7 @@ import { mostMatchedBy } from '../../../shared/firing/bounds.ts';
 import type { Coverage } from '../../../shared/firing/coverage.ts';
 import { idsOf, type Plan, planOf, scanWhole } from '../../../shared/store/audiences/plan.ts';
 import type { Database } from '../../../shared/store/database.ts';
-import { capTermsOf, findCapped } from '../../../shared/store/deliveries/allowances.ts';
+import { capTermsOf, findCapped } from '../../../shared/store/deliveries/caps.ts';
 import { isSmall, type PlaceSample, readSample } from '../../../shared/store/subscribers/sample.ts';
 import type { PlatformTotals } from '../../../shared/store/subscribers/totals.ts';
 

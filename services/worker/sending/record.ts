@@ -6,6 +6,7 @@ import { addTo, endingField } from '../../../shared/domain/packed/ledger.ts';
 import { MAYBE } from '../../../shared/domain/packed/marks.ts';
 import { tokenIn } from '../../../shared/domain/packed/rows.ts';
 import { DEAD } from '../../../shared/domain/readers/record.ts';
+import type { Reservation } from '../../../shared/store/deliveries/reservation.ts';
 import { REPEATED } from '../../../shared/store/personal/pushes.ts';
 import { jobOf, placeOf } from '../../../shared/store/tubes/jobs.ts';
 import { type Queue, queueOfRejections, queueOfService } from '../../../shared/store/tubes/queues.ts';
@@ -16,7 +17,7 @@ import { Tally, waitIn } from '../tally.ts';
 import type { Decided } from './decide.ts';
 import type { Destination } from './destination.ts';
 import type { Group, Push } from './push.ts';
-import { RESERVATIONS, type Reservation } from './reservations.ts';
+import { reserve } from './reservations.ts';
 import { type Retirement, retire } from './retire.ts';
 import { type History, historyIn, noteOf, type Setback, verdictOn } from './verdict.ts';
 
@@ -32,6 +33,24 @@ export interface Context {
   acceptedTexts: WeakSet<Content>;
 }
 
+/** What has been gathered since the last settle. */
+interface Gathered {
+  tally: Tally;
+  retirements: Retirement[];
+  /** Those that have arrived, or may have. */
+  left: Push[];
+  retried: number;
+  isStalled: boolean | undefined;
+}
+
+const nothingGathered = (tally = new Tally()): Gathered => ({
+  tally,
+  retirements: [],
+  left: [],
+  retried: 0,
+  isStalled: undefined,
+});
+
 export class Recorder {
   /** Another node has adopted the job, so nothing here counts any more. */
   isLost = false;
@@ -45,14 +64,8 @@ export class Recorder {
   private readonly jitter = 1 + Math.random() * 0.3;
   private claim: Claim;
   private open: Push[];
-  private readonly reservations: Reservation[] = [];
-  // Gathered since the last settle.
-  private tally: Tally;
-  private retirements: Retirement[] = [];
-  /** Those that may have arrived. */
-  private left: Push[] = [];
-  private retried = 0;
-  private isStalled: boolean | undefined;
+  private reservation: Reservation<Push> | undefined;
+  private gathered: Gathered;
   private hasReported = false;
 
   constructor(context: Context, claim: Claim, note: string, { pushes, tally, decidedAt }: Decided) {
@@ -64,34 +77,30 @@ export class Recorder {
     this.decidedAt = decidedAt;
     this.home = name ? queueOfService(name) : 'send';
     this.open = pushes;
-    this.tally = tally;
+    this.gathered = nothingGathered(tally);
   }
 
-  /** Makes the batch's reservations, and returns the pushes that may leave. */
+  /** Makes the batch's reservation, and returns the pushes that may leave. */
   async reserve(): Promise<Push[]> {
     const { node, source } = this.context;
-    let allowed = this.open;
-    for (const reserve of RESERVATIONS) {
-      const reservation = await reserve(node, source, this.claim, allowed);
-      if (!reservation) continue;
-      this.reservations.push(reservation);
-      for (const [push, denial] of reservation.denials) {
-        if ('field' in denial) this.end(push, denial.field);
-        else this.putBack([push], this.home, this.decidedAt + denial.standBackMs);
-      }
-      allowed = allowed.filter(({ isOpen }) => isOpen);
+    const reserved = await reserve(node, source, this.claim, this.open);
+    if (!reserved) return this.open;
+    this.reservation = reserved.reservation;
+    for (const [push, denial] of reserved.denials) {
+      if ('field' in denial) this.end(push, denial.field);
+      else this.putBack([push], this.home, this.decidedAt + denial.standBackMs);
     }
-    return allowed;
+    return this.open.filter(({ isOpen }) => isOpen);
   }
 
   end(push: Push, field: string): void {
     push.isOpen = false;
-    this.tally.ending(field).push(push.item);
+    this.gathered.tally.ending(field).push(push.item);
   }
 
   /** Gives pushes back untried. */
   putBack(pushes: Push[], queue = this.home, dueAt = 0): void {
-    const items = this.tally.waiting(waitIn(queue, this.note, dueAt));
+    const items = this.gathered.tally.waiting(waitIn(queue, this.note, dueAt));
     for (const push of pushes) {
       push.isOpen = false;
       items.push(push.item);
@@ -106,14 +115,14 @@ export class Recorder {
   private reject(push: Push, reason: string, sinceMs: number): void {
     const { source, destination } = this.context;
     const field = endingField('invalid', reason);
-    this.retirements.push({
+    this.gathered.retirements.push({
       id: push.id,
       token: tokenIn(push.address),
       reason,
       state: destination.rejectedState,
       sinceMs,
     });
-    this.isStalled = false;
+    this.gathered.isStalled = false;
     // A second rejection is final, or nodes whose configs differ would hand the push back and forth.
     if (source.isStanding || this.history.rejection) {
       this.end(push, field);
@@ -121,10 +130,10 @@ export class Recorder {
     }
     push.isOpen = false;
     const queue = queueOfRejections('rejected', destination.route.name, destination.scope, reason);
-    this.tally
+    this.gathered.tally
       .waiting({ queue, account: field, note: noteOf({ ...historyIn(''), rejection: reason }) })
       .push(push.item);
-    this.tally.marking(field).push(push.item);
+    this.gathered.tally.marking(field).push(push.item);
   }
 
   /** Takes in the service's answers. Acceptances come first, since they are evidence for the verdicts. */
@@ -133,7 +142,7 @@ export class Recorder {
     const accepted = new Map<Group, Item[]>();
     for (const push of answered) {
       push.isOpen = false;
-      if (this.reservations.length > 0 && (!push.setback || push.setback.kind === 'lost')) this.left.push(push);
+      if (this.reservation && (!push.setback || push.setback.kind === 'lost')) this.gathered.left.push(push);
       if (push.setback) continue;
       const items = accepted.get(push.group);
       if (items) items.push(push.item);
@@ -141,16 +150,18 @@ export class Recorder {
     }
     for (const [{ sending }, items] of accepted) {
       acceptedTexts.add(sending.rendition.content);
-      for (const field of ['sent', ...source.sentFields(sending, now)]) addTo(this.tally.counts, field, items.length);
-      this.tally.marking(sending.rendition.mark).push(...items);
-      this.isStalled = false;
+      for (const field of ['sent', ...source.sentFields(sending, now)])
+        addTo(this.gathered.tally.counts, field, items.length);
+      this.gathered.tally.marking(sending.rendition.mark).push(...items);
+      this.gathered.isStalled = false;
     }
     for (const push of answered) if (push.setback) this.judge(push, push.setback, now);
   }
 
   private judge(push: Push, setback: Setback, now: number): void {
     const { destination, acceptedTexts } = this.context;
-    const { history, tally } = this;
+    const { history } = this;
+    const { tally } = this.gathered;
     const { sending, envelope } = push.group;
     const { reason } = setback;
     const verdict = verdictOn(setback, history, {
@@ -163,7 +174,7 @@ export class Recorder {
     switch (verdict.action) {
       case 'drop': {
         const sinceMs = (setback.kind === 'dead' && setback.sinceMs) || this.decidedAt;
-        this.retirements.push({ id: push.id, token: tokenIn(push.address), reason, state: DEAD, sinceMs });
+        this.gathered.retirements.push({ id: push.id, token: tokenIn(push.address), reason, state: DEAD, sinceMs });
         this.end(push, endingField('invalid', reason));
         break;
       }
@@ -173,7 +184,7 @@ export class Recorder {
       case 'park': {
         const queue = queueOfRejections('parked', destination.route.name, destination.scope, reason);
         tally.waiting(waitIn(queue, noteOf({ ...history, failedAt: this.decidedAt }))).push(push.item);
-        this.isStalled ??= true;
+        this.gathered.isStalled ??= true;
         break;
       }
       case 'fail':
@@ -190,8 +201,8 @@ export class Recorder {
           tally.marking(REPEATED).push(push.item);
         }
         destination.health.waitsUntil(retryAt);
-        this.retried++;
-        this.isStalled ??= true;
+        this.gathered.retried++;
+        this.gathered.isStalled ??= true;
       }
     }
   }
@@ -202,20 +213,22 @@ export class Recorder {
     this.hasReported = true;
     const { app, tube } = this.claim.lane;
     if (this.context.source.isStanding) this.context.node.log.warn({ app, platform: tube }, problem);
-    else this.tally.counts[`problem:${problem}`] = 1;
+    else this.gathered.tally.counts[`problem:${problem}`] = 1;
   }
 
   /** Writes what has been gathered. With no push left open, this is the ack. */
   async record(): Promise<void> {
     const { node, source, destination } = this.context;
-    const { tally, retirements, left, retried, isStalled, claim } = this;
-    [this.tally, this.retirements, this.left, this.retried, this.isStalled] = [new Tally(), [], [], 0, undefined];
-    this.open = this.open.filter(({ isOpen }) => isOpen);
-    const items = this.open.map(({ item }) => item);
+    const { claim, reservation } = this;
+    const { tally, retirements, left, retried, isStalled } = this.gathered;
+    this.gathered = nothingGathered();
+    const open = this.open.filter(({ isOpen }) => isOpen);
+    this.open = open;
+    const items = open.map(({ item }) => item);
     const kept = items.length > 0 ? { job: jobOf(items, this.note), lease: randomId() } : undefined;
     try {
       // Both come before the ack, so that a crash in between repeats them and loses neither.
-      await Promise.all(this.reservations.map((reservation) => reservation.update(left)));
+      if (reservation) await node.persist(() => reservation.update(left, open));
       if (this.isLost) return;
       const place = placeOf(claim.lane);
       if (retirements.length > 0) await (source.retire?.(place, retirements) ?? retire(node, place, retirements));

@@ -15,7 +15,7 @@ import { periodField } from '../../../shared/domain/packed/ledger.ts';
 import { markAtRevision, writeMarks } from '../../../shared/domain/packed/marks.ts';
 import { type Plan, planOf } from '../../../shared/store/audiences/plan.ts';
 import { readStory } from '../../../shared/store/broadcasts/broadcasts.ts';
-import { type CapTerms, capTermsOf } from '../../../shared/store/deliveries/allowances.ts';
+import { type CapTerms, capTermsOf } from '../../../shared/store/deliveries/caps.ts';
 import type { Lane } from '../../../shared/store/keys.ts';
 import { BURIED, REPEATED } from '../../../shared/store/personal/pushes.ts';
 import { type Job, placeOf } from '../../../shared/store/tubes/jobs.ts';

@@ -4,7 +4,7 @@ import type { Place } from '../../../shared/domain/audiences/selection.ts';
 import type { Decision } from '../../../shared/domain/broadcasts/decision.ts';
 import type { Profile } from '../../../shared/domain/packed/rows.ts';
 import type { Notification } from '../../../shared/providers/provider.ts';
-import type { CapTerms } from '../../../shared/store/deliveries/allowances.ts';
+import type { CapTerms } from '../../../shared/store/deliveries/caps.ts';
 import type { Lane } from '../../../shared/store/keys.ts';
 import type { Job } from '../../../shared/store/tubes/jobs.ts';
 import type { Rank } from '../node/order.ts';

@@ -5,9 +5,10 @@ import { type Place, seedAfterSplit } from '../../domain/audiences/selection.ts'
 import { SalvoError } from '../../domain/common/errors.ts';
 import type { Platform } from '../../domain/common/fields.ts';
 import { groupBy } from '../../domain/common/values.ts';
-import { CHUNK_IDS } from '../../domain/packed/id-sets.ts';
+import { CHUNK_IDS, chunkOf, packIds, unpackIds } from '../../domain/packed/id-sets.ts';
 import { decodeMarks, MAYBE, writeMarks } from '../../domain/packed/marks.ts';
-import { narrowLines } from '../deliveries/usage.ts';
+import { narrowLines } from '../deliveries/lines.ts';
+import { CAP_PAGE_IDS } from '../deliveries/usage.ts';
 import { isDeviceField } from '../personal/pushes.ts';
 import type { Location } from '../subscribers/indexes.ts';
 import { isLive, shardOfField } from '../subscribers/token-index.ts';
@@ -114,7 +115,7 @@ function splitLines(lines: string, name: Name, split: Split): [number, string][]
     .runsOf(name)
     .map(({ shard, afterId, lastId }) => [
       shard,
-      narrowLines(lines, name.number, (id) => id > afterId && id <= lastId),
+      narrowLines(lines, chunkOf(name.number * CAP_PAGE_IDS), (id) => id > afterId && id <= lastId),
     ]);
 }
 
@@ -133,17 +134,23 @@ function splitCapHolds(items: Items, name: Name, split: Split): Map<number, Item
   return parts;
 }
 
-/** Runs of ids, each with the latest due time that reached it. Narrowed runs may coincide, and the later time holds. */
-function splitReached(items: Items, name: Name, split: Split): Map<number, Items> {
-  const parts = new Map<number, Items>();
-  for (const [ids = '', dueAt = ''] of [...items].sort((one, other) => Number(other[1]) - Number(one[1]))) {
-    for (const [shard, here] of split.byShard(name, unpackItems<number>(ids), Number)) {
-      const [member, kept] = [packItems(here), parts.get(shard) ?? []];
-      if (!kept.some(([other]) => other === member)) kept.push([member, dueAt]);
-      parts.set(shard, kept);
+/** Sets of ids, each with the latest due time that reached it. Narrowed sets may coincide, and the later time holds. */
+function splitCollapseLog(
+  unpack: (set: string, chunk: number) => number[],
+  pack: (ids: number[]) => string,
+): NonNullable<Rule['split']> {
+  return (items, name, split) => {
+    const parts = new Map<number, Items>();
+    for (const [set = '', dueAt = ''] of [...items].sort((one, other) => Number(other[1]) - Number(one[1]))) {
+      for (const [shard, here] of split.byShard(name, unpack(set, name.number), Number)) {
+        const member = pack(here);
+        const kept = parts.get(shard) ?? [];
+        if (!kept.some(([other]) => other === member)) kept.push([member, dueAt]);
+        parts.set(shard, kept);
+      }
     }
-  }
-  return parts;
+    return parts;
+  };
 }
 
 function splitFormerRows(items: Items, name: Name, split: Split): Map<number, Items> {
@@ -179,7 +186,7 @@ const RULES: Rule[] = [
   { pattern: control('session:.*'), keeps: NOTHING },
   // Restored later, these would take the channels that have been made since for strays.
   { pattern: control('live-openings'), keeps: NOTHING },
-  { pattern: inPlace('collapse-reserved:.*'), keeps: NOTHING },
+  { pattern: inPlace('collapse-(holds|reserved):.*'), keeps: NOTHING },
   // These travel in rows.ts and lanes.ts, or are made anew from what does.
   {
     pattern: inPlace('(last-id|jumps|profiles:\\d+|addresses:\\d+|topic:.*|topic-chunks:.*|tag-index:\\d+)'),
@@ -205,7 +212,12 @@ const RULES: Rule[] = [
   { pattern: inPlace(`cap-log:${NUMBER}`), split: splitCapLog },
   { pattern: inPlace(`cap-holds:${NUMBER}`), split: splitCapHolds },
   { pattern: RECORD, split: splitRecord },
-  { pattern: inPlace('collapse-reached:.*'), split: splitReached },
+  {
+    pattern: inPlace(`collapse-log:${NUMBER}:.*`),
+    split: splitCollapseLog(unpackIds, (ids) => [...packIds(ids).values()].join('')),
+  },
+  // As format 2 had it.
+  { pattern: inPlace('collapse-reached:.*'), split: splitCollapseLog(unpackItems<number>, packItems) },
   {
     // A share's log is read from all its shards. An empty one is a bare receipt, which a repeat may seek on any.
     pattern: inLane('marks:[^:]+'),

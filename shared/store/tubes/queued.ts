@@ -1,19 +1,12 @@
 import type { Database } from '../database.ts';
 import { keys, type Lane } from '../keys.ts';
 import { script } from '../redis/script.ts';
-import { itemsOf, type Job, unpackItems } from './jobs.ts';
+import { itemsOf, type Job } from './jobs.ts';
 
 /** As many as one take puts back from lapsed leases. */
 const PEEK_JOBS = 20;
 
 const peek = script<object, [isWhole: number, waiting: string[], lapsed: string[]]>('peek', 'read');
-const leased = script<object, string[]>('leased', 'read');
-
-/** The subscribers whose pushes in a broadcast's lane are in workers' hands, and so may be on their way. */
-export async function readLeasedIds(db: Database, lane: Lane): Promise<number[]> {
-  const jobs = await leased(db.redis, [keys.leases(lane, 'send'), keys.jobs(lane)], {});
-  return jobs.flatMap((items) => unpackItems<number>(items));
-}
 
 /** What a look of bounded size tells of a subscriber's push. In a large lane, any push may be queued. */
 export async function peekAtPush(

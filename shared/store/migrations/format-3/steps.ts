@@ -1,4 +1,5 @@
 import type { MigrationStep } from '../step.ts';
+import { collapseLogs } from './collapse-logs.ts';
 import { erasures } from './erasures.ts';
 import { merges } from './merges.ts';
 import { personalShares } from './personal-shares.ts';
@@ -16,4 +17,5 @@ export const FORMAT_3_STEPS: MigrationStep[] = [
   erasures,
   timers,
   personalShares,
+  collapseLogs,
 ];

@@ -1,0 +1,111 @@
+// The rule that keeps each device within an app's frequency caps.
+
+import { isMarkIn } from '../../domain/audiences/facts.ts';
+import type { Place } from '../../domain/audiences/selection.ts';
+import { isCounted, windowMs } from '../../domain/broadcasts/caps.ts';
+import type { AppRules, Sendable } from '../../domain/broadcasts/decision.ts';
+import { idsOf, type Story } from '../../domain/broadcasts/story.ts';
+import { digest } from '../../domain/common/digest.ts';
+import type { Cap } from '../../domain/common/fields.ts';
+import { groupBy } from '../../domain/common/values.ts';
+import type { Database } from '../database.ts';
+import { keys } from '../keys.ts';
+import { LEASE_MS } from '../tubes/tubes.ts';
+import { readLines, writeLine } from './lines.ts';
+import { readMarks } from './marks.ts';
+import type { Hold, Obstacle, Rule } from './reservation.ts';
+import { capPageOf, findFull } from './usage.ts';
+
+const STORY_LENGTH = 8;
+
+/** What the caps mean for one broadcast in one place. */
+export interface CapTerms {
+  app: AppRules;
+  caps: Cap[];
+  place: Place;
+  /** The id of its story's original. A story takes one place in the tray, and uses one allowance. */
+  story: string;
+  /** The story's other broadcasts. */
+  others: string[];
+  /** Its pushes are held back at a cap, and not only counted. */
+  applies: boolean;
+}
+
+/** Nothing, if the broadcast has no part in the caps. One that is only rehearsed has no id, and may have no story. */
+export function capTermsOf(
+  app: AppRules & { caps: Cap[] },
+  source: Sendable & { id?: string },
+  story: Story,
+  place: Place,
+): CapTerms | undefined {
+  const { caps } = app;
+  if (!isCounted(source, caps)) return undefined;
+  const others = idsOf(story).filter((id) => id !== source.id);
+  return { app, caps, place, story: story[0]?.id ?? '', others, applies: source.delivery.caps !== 'ignore' };
+}
+
+const tagOf = ({ story }: CapTerms): string => digest(story).slice(0, STORY_LENGTH);
+
+/** Those of `ids` who have another push of the story. A correction reaches them whatever the caps say, and is free. */
+export async function findCorrected(
+  db: Database,
+  { app, place, others }: CapTerms,
+  ids: number[],
+): Promise<Set<number>> {
+  const marks = await Promise.all(others.map((other) => readMarks(db, app, place, other, ids)));
+  return new Set(marks.flatMap((markOf) => ids.filter((id) => isMarkIn(markOf(id), 'received'))));
+}
+
+/** Those who would be capped at the time that `dueAt` gives each, by what has been sent so far. It reserves nothing. */
+export async function findCapped(db: Database, terms: CapTerms, dueAt: Map<number, number>): Promise<Set<number>> {
+  const pages = [...groupBy([...dueAt.keys()], capPageOf)].map(async ([page, ids]) => {
+    const lines = readLines((await db.redis.get(keys.capLog(terms.place, page))) ?? '');
+    const times = ids.map((id) => dueAt.get(id) as number);
+    const isFull = findFull(lines, terms.caps, tagOf(terms), ids, times);
+    return ids.filter((_id, position) => isFull[position]);
+  });
+  const full = (await Promise.all(pages)).flat();
+  const corrected = await findCorrected(db, terms, full);
+  return new Set(full.filter((id) => !corrected.has(id)));
+}
+
+/** The `corrected` devices are free of it. */
+export function capRule<Push extends { id: number }>(terms: CapTerms, corrected: Set<number>): Rule<Push> {
+  const { caps, place } = terms;
+  const story = tagOf(terms);
+  const keepMs = Math.max(LEASE_MS, ...caps.map(windowMs));
+  const idsIn = (pushes: Push[]): number[] => pushes.map(({ id }) => id);
+
+  function judge(pushes: Push[], holds: Hold[], [log = '']: string[], now: number): Map<Push, Obstacle> {
+    const others = holds.filter(({ isOwn }) => !isOwn);
+    const sent = [...readLines(log), ...others.flatMap(({ lines, hasLapsed }) => (hasLapsed ? lines : []))];
+    const inFlight = others
+      .flatMap(({ lines, hasLapsed }) => (hasLapsed ? [] : lines))
+      .filter(({ tag }) => tag !== story);
+    const ids = idsIn(pushes);
+    const times = ids.map(() => now);
+    const isFull = findFull(sent, caps, story, ids, times);
+    const mayFill = inFlight.length > 0 ? findFull([...sent, ...inFlight], caps, story, ids, times) : isFull;
+    const obstacles = new Map<Push, Obstacle>();
+    pushes.forEach((push, at) => {
+      if (mayFill[at]) obstacles.set(push, isFull[at] ? 'capped' : 'contested');
+    });
+    return obstacles;
+  }
+
+  return {
+    holdMs: keepMs,
+    keepMs,
+    pagesOf(pushes) {
+      const counted = corrected.size > 0 ? pushes.filter(({ id }) => !corrected.has(id)) : pushes;
+      return [...groupBy(counted, ({ id }) => capPageOf(id))].map(([page, here]) => ({
+        holds: keys.capHolds(place, page),
+        log: keys.capLog(place, page),
+        pushes: here,
+      }));
+    },
+    holdOf: (pushes, now) => writeLine(now, story, idsIn(pushes)),
+    reachedBy: (pushes, now) => ({ lines: writeLine(now, story, idsIn(pushes)) }),
+    judge: terms.applies ? judge : undefined,
+  };
+}
