@@ -13,6 +13,7 @@ const LONG = [
   'test/deploy/backup.test.ts',
   'test/package/tarball.test.ts',
   'test/redis/{faults,topologies,upgrade}.test.ts',
+  'test/stories/model-faults.test.ts',
 ];
 
 const isolated = readdirSync('test', { recursive: true, encoding: 'utf8' })

@@ -5,8 +5,8 @@ import { useDesk } from '../stories/desk.ts';
 
 export const ABOVE = 5;
 
-export function useNewsroom(settings = () => ({})) {
-  const crowdOf = useDesk(() => ({ approval: { above: ABOVE }, ...settings() }));
+export function useNewsroom(settings = (_all) => ({}), options = {}) {
+  const crowdOf = useDesk((all) => ({ approval: { above: ABOVE }, ...settings(all) }), options);
   const staff: Record<string, { key: string; headers: Record<string, string> }> = {};
   beforeAll(async () => {
     const { stack } = await crowdOf(0);

@@ -7,17 +7,21 @@ import { type Stack, startStack, tokenFor } from '../support/stack.ts';
 
 export const range = (from: number, to: number) => Array.from({ length: to - from }, (_unused, at) => from + at);
 
-function isAtRest({ state, finishedAt, startsAt, now, undoUntil, heldBy, counting }) {
+export function isAtRest({ state, finishedAt, startsAt, now, undoUntil, heldBy, counting }) {
   if (counting) return false;
   if (state === 'scheduled') return startsAt > now;
   return Boolean(finishedAt || undoUntil || heldBy) || ['waiting', 'paused', 'review'].includes(state);
 }
 
-export function useDesk(settings = () => ({})) {
+export function useDesk(settings = (_all) => ({}), options = {}) {
   let stack: Stack;
   let crowds = 0;
   beforeAll(async () => {
-    stack = await startStack({ at: '2027-01-10T12:00Z', apps: ({ apns }) => ({ news: { apns, ...settings() } }) });
+    stack = await startStack({
+      at: '2027-01-10T12:00Z',
+      apps: (all) => ({ news: { apns: all.apns, ...settings(all) } }),
+      ...options,
+    });
   });
   afterAll(() => stack.close());
 

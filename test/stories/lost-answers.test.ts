@@ -58,7 +58,7 @@ test('a push whose reply is lost counts as received for a correction, and as mis
 test("a dead worker's pushes are corrected, although none was counted as sent", async () => {
   const stack = await useNewsroom();
   stack.simulator.setFaults({ apns: { latencyMs: 500 } });
-  const kill = await stack.addDoomedWorker();
+  const { kill } = await stack.addMortalWorker();
   const id = await stack.fire(TYPO);
   await eventually(stack.arrived).toBeTruthy();
   kill();

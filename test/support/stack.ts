@@ -77,16 +77,17 @@ export async function startStack(options: StackOptions = {}) {
     workers.push(worker);
     return worker;
   }
-  /** Starts a worker, and gives the function after which Redis never hears from it again. */
-  async function addDoomedWorker() {
+  /** Starts a worker with connections of its own. After its `kill`, Redis never hears from it again. */
+  async function addMortalWorker() {
     const own = await openStore({ url: redisUrl, log, shards, clockShiftMs: () => shiftMs });
     const worker = await startWorker({ store: own, config, log, group: 'test' });
-    const kill = () => {
+    const stop = () => worker.stop().then(() => own.close());
+    workers.push({ id: worker.id, stop });
+    function kill() {
       own.close();
-      return worker.stop();
-    };
-    workers.push({ id: worker.id, stop: kill });
-    return () => void kill();
+      void stop();
+    }
+    return { stop, kill };
   }
   for (let count = 0; count < workerCount; count++) await addWorker();
 
@@ -152,7 +153,7 @@ export async function startStack(options: StackOptions = {}) {
     simulator,
     workers,
     addWorker,
-    addDoomedWorker,
+    addMortalWorker,
     call,
     status,
     until,
