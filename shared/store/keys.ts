@@ -90,6 +90,7 @@ export const keys = {
   collapseLog: (place: Place, collapse: string, chunk: number): string =>
     `${inPlace(place)}:collapse-log:${chunk}:${collapse}`,
   formerRows: (place: Place, chunk: number): string => `${inPlace(place)}:former-rows:${chunk}`,
+  successors: (place: Place, chunk: number): string => `${inPlace(place)}:successors:${chunk}`,
   capLog: (place: Place, page: number): string => `${inPlace(place)}:cap-log:${page}`,
   capHolds: (place: Place, page: number): string => `${inPlace(place)}:cap-holds:${page}`,
   tokens: (app: string, shard: number, bucket: number): string => `${inApp(app, shard)}:t:${bucket}`,

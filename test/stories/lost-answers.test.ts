@@ -4,6 +4,7 @@ import { HOUR_MS, iso, MINUTE_MS } from '../../shared/domain/common/clock.ts';
 import { LEASE_MS } from '../../shared/store/tubes/tubes.ts';
 import { eventually, READERS, useRewinds } from '../rewinds/support.ts';
 import { tokenFor } from '../support/stack.ts';
+import { asleep } from './desk.ts';
 
 const TYPO = { message: { title: 'Typo' } };
 
@@ -19,6 +20,7 @@ async function useNewsroom() {
   return {
     ...stack,
     follow,
+    quietHours: () => asleep((hours) => iso(stack.store.clock.now() + hours * HOUR_MS).slice(0, 16)).quietHours,
     correct: (id: string) => follow(id, 'correct', { to: 'received', message: { title: 'Fixed' } }),
     finish: (id: string) => stack.workUntil(async () => (await stack.status(id)).finishedAt),
     /** The tokens whose last push has this title. */
@@ -77,8 +79,7 @@ test.each(['ends in the gap', 'is cancelled after it'])(
   'the marks that a failover loses leave no old text, and wake no sleeper, if the broadcast %s',
   async (course) => {
     const stack = await useNewsroom();
-    const wallTime = (hours: number) => iso(stack.store.clock.now() + hours * HOUR_MS).slice(11, 16);
-    const sleeper = { token: tokenFor('ios', 'sleeper'), quietHours: { from: wallTime(-1), to: wallTime(2) } };
+    const sleeper = { token: tokenFor('ios', 'sleeper'), quietHours: stack.quietHours() };
     const outsider = { token: tokenFor('ios', 'outsider'), topics: ['other'] };
     await stack.register([sleeper, outsider].map((reader) => ({ platform: 'ios', ...reader })));
     const rewind = await stack.markShards();
@@ -116,7 +117,9 @@ test('a failover puts nothing in doubt of a broadcast that was paused throughout
 
 test('a correction follows a device through changes of platform and a merge', async () => {
   const stack = await useNewsroom();
-  const [first, second, third] = ['first', 'second', 'third'].map((name) => tokenFor('android', name));
+  const [first, second, third, fourth] = ['first', 'second', 'third', 'fourth'].map((name) =>
+    tokenFor('android', name),
+  );
   await stack.register([{ platform: 'android', token: first, topics: ['moves'] }]);
   const id = await stack.fire({ ...TYPO, audience: { topics: ['moves'] } });
   await stack.finish(id);
@@ -124,6 +127,13 @@ test('a correction follows a device through changes of platform and a merge', as
   await stack.register([{ platform: 'android', token: third }]);
   await stack.register([{ platform: 'android', token: third, previousToken: second }]);
   expect(await stack.trace(id, third)).toMatchObject({ outcome: 'sent' });
-  await stack.finish(await stack.correct(id));
-  expect(stack.showing('Fixed')).toEqual([third]);
+
+  // The last change comes while the correction waits.
+  await stack.register([{ platform: 'android', token: third, quietHours: stack.quietHours() }]);
+  const correction = await stack.correct(id);
+  await stack.workUntil(async () => (await stack.status(correction)).counts.deferred);
+  await stack.register([{ platform: 'ios', token: fourth, previousToken: third }]);
+  stack.moveClock(3 * HOUR_MS);
+  await stack.finish(correction);
+  expect(stack.showing('Fixed')).toEqual([fourth]);
 });

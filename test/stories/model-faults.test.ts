@@ -10,7 +10,10 @@ import { asleep, isAtRest, range } from './desk.ts';
 
 const crowdOf = useNewsroom(({ fcm }) => ({ fcm, caps: [{ max: 1, hours: 24 }] }), { workers: 0 });
 const PHONES = 3 * ABOVE;
+const otherPlatform = (platform: string) => (platform === 'ios' ? 'android' : 'ios');
 const isSleeper = (phone: number) => phone % 4 === 0;
+/** These fall asleep just before the last correction. */
+const NAPPERS = [1, 5, 9];
 
 /** What befalls the pushes that a step sets off. No worker runs from then until the next step has been taken. */
 const fault = fc.constantFrom('none', 'lostReplies', 'killedWorker');
@@ -33,9 +36,11 @@ const run = fc.record({
   first: fc.record({ isTest: fc.boolean(), isCrowded: fc.boolean(), who, fault }),
   steps: fc.array(step, { maxLength: 5 }),
   last: fc.record({ to: fc.constantFrom('received', 'received', 'everyone'), change, who, fault }),
+  /** These change platform while the last correction waits for morning. */
+  movers: phones,
 });
 
-async function play({ first, steps, last }) {
+async function play({ first, steps, last, movers }) {
   const crowd = await crowdOf(PHONES);
   const { stack, topic, tryTo, rest, wallTime } = crowd;
   const { simulator } = stack;
@@ -165,7 +170,7 @@ async function play({ first, steps, last }) {
     for (const one of steps) {
       if (one.verb === 'wait') await wait();
       else if (one.verb === 'newToken') await changeTokens(one.phones, (platform) => platform);
-      else if (one.verb === 'newPlatform') await changeTokens(one.phones, (now) => (now === 'ios' ? 'android' : 'ios'));
+      else if (one.verb === 'newPlatform') await changeTokens(one.phones, otherPlatform);
       else if (one.verb === 'otherStory') await sendOtherStory(one.phones);
       else await suffer(one.fault, () => (one.verb === 'approve' ? approve() : follow(one)));
     }
@@ -181,11 +186,14 @@ async function play({ first, steps, last }) {
       if (!worker) expect(mayShow, `the trace knows of phone ${phone}`).toBe(true);
     }
 
+    for (const phone of NAPPERS) await update(phone, asleep(wallTime));
     await suffer(last.fault, async () => {
       if (await follow({ verb: 'correct', ...last })) return;
       expect(range(0, PHONES).flatMap(storyOn), 'what a phone shows can be corrected').toEqual([]);
       await follow({ verb: 'correct', ...last, to: 'everyone' });
     });
+    await settle();
+    await changeTokens(movers, otherPlatform);
     await wait();
     await stack.until(head, async () => (await readStory()).every(({ finishedAt }) => finishedAt));
 

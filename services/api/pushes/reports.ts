@@ -8,7 +8,7 @@ import type { Platform } from '../../../shared/domain/common/fields.ts';
 import { actionIdsOf } from '../../../shared/domain/messages/message.ts';
 import { addTo, endingField, type Ledger, sumLedgers } from '../../../shared/domain/packed/ledger.ts';
 import { isSent, type Mark, parseMark } from '../../../shared/domain/packed/marks.ts';
-import { isActive } from '../../../shared/domain/readers/record.ts';
+import { inactiveReason, isActive } from '../../../shared/domain/readers/record.ts';
 import { canonicalToken } from '../../../shared/domain/readers/subscriber.ts';
 import type { Trace } from '../../../shared/domain/reports/reports.ts';
 import type { PushStatus } from '../../../shared/domain/reports/status.ts';
@@ -23,7 +23,7 @@ import { noteSeen } from '../../../shared/store/subscribers/seen.ts';
 import { kick } from '../../../shared/store/tubes/tubes.ts';
 import type { Context } from '../context.ts';
 import { findDevices, type Target } from '../readers/devices.ts';
-import { fateOfMark, inDoubt, NO_SUCH_SUBSCRIBER, tracedDevice } from '../reports/fate.ts';
+import { fateOfMark, inDoubt, NO_SUCH_SUBSCRIBER, stillWaits, tracedDevice, unmatched } from '../reports/fate.ts';
 import { figuresOf, isWaiting, type PlatformLedgers, problemsIn, readSurroundings } from '../reports/progress.ts';
 
 const NOT_ADDRESSED = { outcome: 'unmatched', detail: 'None of these pushes was for this device.' } as const;
@@ -141,7 +141,8 @@ export async function tracePushes(
     const { platform, state } = device.record;
     const present = { now: store.clock.now(), isActive: isActive(state, app.rejected[platform]) };
     const answers = (await readDevicePushes(store, device.location, id)).map(({ mark, isCancelled, isOpened }) => {
-      const known = fateOfMark(countedAs(mark, isCancelled, present.now), present);
+      const counted = fateOfMark(countedAs(mark, isCancelled, present.now), present);
+      const known = stillWaits(counted) && !present.isActive ? unmatched(inactiveReason(state)) : counted;
       const fate = mark.mayHaveArrived ? inDoubt(known) : known;
       return {
         ...tracedDevice(app, device, fate, wholeTokens),

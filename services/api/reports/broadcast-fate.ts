@@ -22,28 +22,11 @@ import { laneAt } from '../../../shared/store/tubes/jobs.ts';
 import { readLedger } from '../../../shared/store/tubes/ledgers.ts';
 import { peekAtPush } from '../../../shared/store/tubes/queued.ts';
 import type { Context } from '../context.ts';
-import { type Fate, fateOfMark, inDoubt, isWaiting, unknown } from './fate.ts';
-
-const EXCLUSIONS: Record<string, string> = {
-  retired: 'The token is retired: the provider rejected it, or an import marked it unsubscribed.',
-  optedOut: 'The reader has opted out.',
-  testSend: 'This was a test send to other devices.',
-  testPercent: 'The subscriber is outside the share of the audience that this broadcast went to.',
-  story: 'This broadcast was only for those who had received, or had missed, an earlier one.',
-  hasIt: 'The device already had this text.',
-  timePassed: "The time had already passed in the subscriber's zone when the schedule was set up, resumed or changed.",
-  registeredLater: 'The device registered after the broadcast began.',
-};
+import { type Fate, fateOfMark, inDoubt, stillWaits, unknown, unmatched } from './fate.ts';
 
 const JOINED_LATER = unknown(
   'The subscriber matches now but was not sent to. Their settings changed after their turn.',
 );
-
-function unmatched(field: string, explain?: () => string): Fate {
-  const reason = field === 'userList' ? 'userIds' : field;
-  const detail = EXCLUSIONS[reason] ?? explain?.() ?? '';
-  return { outcome: 'unmatched', reason, detail };
-}
 
 function fateUnder(label: string, { store }: Context, app: App, { record }: Stored): Fate {
   return fateOfMark(label, { now: store.clock.now(), isActive: isActive(record.state, app.rejected[record.platform]) });
@@ -106,7 +89,7 @@ export async function readFate(
   const { location } = device;
   let { mayHaveArrived } = mark;
   let fate = mark.label ? fateUnder(mark.label, context, app, device) : undefined;
-  if (!fate || isWaiting(fate)) {
+  if (!fate || stillWaits(fate)) {
     const looks = !isQuick && hasStarted(broadcast) && !broadcast.finishedAt;
     const job = looks ? await peekAtPush(context.store, laneAt(location, broadcast.id), location.id) : undefined;
     mayHaveArrived ||= job?.mayHaveLeft ?? false;

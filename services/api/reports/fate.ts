@@ -69,7 +69,24 @@ export function inDoubt(fate: Fate): Fate {
   return { ...fate, mayHaveArrived: true, detail: `${MAY_HAVE_ARRIVED} ${SINCE_THEN[fate.outcome] ?? fate.detail}` };
 }
 
-export const isWaiting = ({ outcome }: Fate): boolean => outcome === 'pending' || outcome === 'deferred';
+export const stillWaits = ({ outcome }: Fate): boolean => outcome === 'pending' || outcome === 'deferred';
+
+const EXCLUSIONS: Record<string, string> = {
+  retired: 'The token is retired: the provider rejected it, or an import marked it unsubscribed.',
+  optedOut: 'The reader has opted out.',
+  testSend: 'This was a test send to other devices.',
+  testPercent: 'The subscriber is outside the share of the audience that this broadcast went to.',
+  story: 'This broadcast was only for those who had received, or had missed, an earlier one.',
+  hasIt: 'The device already had this text.',
+  timePassed: "The time had already passed in the subscriber's zone when the schedule was set up, resumed or changed.",
+  registeredLater: 'The device registered after the broadcast began.',
+};
+
+export function unmatched(field: string, explain?: () => string): Fate {
+  const reason = field === 'userList' ? 'userIds' : field;
+  const detail = EXCLUSIONS[reason] ?? explain?.() ?? '';
+  return { outcome: 'unmatched', reason, detail };
+}
 
 export const unknown = (detail: string): Fate => ({ outcome: 'unknown', detail });
 

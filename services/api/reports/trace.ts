@@ -14,7 +14,7 @@ import { readBasis } from '../broadcasts/basis.ts';
 import type { Context } from '../context.ts';
 import { findDevices, type Target } from '../readers/devices.ts';
 import { readFate } from './broadcast-fate.ts';
-import { type Fate, isWaiting, NO_SUCH_SUBSCRIBER, tracedDevice } from './fate.ts';
+import { type Fate, NO_SUCH_SUBSCRIBER, stillWaits, tracedDevice } from './fate.ts';
 import { statusOf } from './status.ts';
 
 /** One broadcast of the story, and what became of it for the device. */
@@ -24,7 +24,7 @@ interface Part {
 }
 
 const wasSent = ({ fate }: Part): boolean => fate.outcome === 'sent';
-const waits = ({ fate }: Part): boolean => isWaiting(fate);
+const waits = ({ fate }: Part): boolean => stillWaits(fate);
 const wasMeant = ({ fate }: Part): boolean => fate.outcome !== 'unmatched' && fate.outcome !== 'unknown';
 const nameOf = ({ broadcast }: Part): string => `this story's ${broadcast.origin?.kind ?? 'original'}, ${broadcast.id}`;
 

@@ -65,6 +65,7 @@ export async function decideJob(
   const serviceOf = route.account?.serviceOf;
   if (job.faults > 0) tally.marking(REPEATED).push(...items);
   const groups = new Map<Sending, Group>();
+  const goneIds: number[] = [];
 
   /** The tally's list for a push that is not to be sent now. */
   function listFor(decision: Exclude<Decision, Sending>): Item[] {
@@ -83,6 +84,7 @@ export async function decideJob(
     const decision = profile ? reading.decide(profile, position) : DELETED;
     if (decision.action !== 'send') {
       listFor(decision).push(item);
+      if (!profile) goneIds.push(ids[position] as number);
       continue;
     }
     const id = ids[position] as number;
@@ -108,5 +110,6 @@ export async function decideJob(
     const reader = decision.rendition.content.personalize ? profile : undefined;
     pushes.push({ answered, group, item, id, address, reader, isOpen: true, setback: undefined, wasResent: false });
   }
+  if (goneIds.length > 0) await source.passOn?.(lane, goneIds);
   return decided;
 }

@@ -16,6 +16,7 @@ import { markAtRevision, writeMarks } from '../../../shared/domain/packed/marks.
 import { type Plan, planOf } from '../../../shared/store/audiences/plan.ts';
 import { readStory } from '../../../shared/store/broadcasts/broadcasts.ts';
 import { type CapTerms, capTermsOf } from '../../../shared/store/deliveries/caps.ts';
+import { passOn } from '../../../shared/store/deliveries/pass-on.ts';
 import type { Lane } from '../../../shared/store/keys.ts';
 import { BURIED, REPEATED } from '../../../shared/store/personal/pushes.ts';
 import { type Job, placeOf } from '../../../shared/store/tubes/jobs.ts';
@@ -101,6 +102,11 @@ export class BroadcastSource implements Source {
     if (!this.record.origin) return [];
     const earlier = membersBefore(await this.readStory(), this.record);
     return earlier.filter(({ stage }) => stage === 'cancelling').map(({ id }) => ({ ...lane, name: id }));
+  }
+
+  async passOn(lane: Lane, ids: number[]): Promise<void> {
+    const { node, record } = this;
+    if (record.origin?.kind === 'correction') await node.persist(() => passOn(node.store, lane, record.platforms, ids));
   }
 
   private async readStory(): Promise<Story> {

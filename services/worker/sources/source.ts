@@ -59,6 +59,8 @@ export interface Source {
   capTerms?(lane: Lane): Promise<CapTerms | undefined>;
   /** The lanes of broadcasts that it replaces, whose last pushes to the same devices may still be in flight. */
   replacedLanes?(lane: Lane): Promise<Lane[]>;
+  /** Hears of the pushes whose rows are gone, before they are counted off. */
+  passOn?(lane: Lane, ids: number[]): Promise<void>;
   /** The ledger fields, besides `sent`, that count an accepted push. */
   sentFields(sending: Sending, now: number): string[];
   /** Deals with bad tokens, if they are not simply retired. */

@@ -153,7 +153,7 @@ function splitCollapseLog(
   };
 }
 
-function splitFormerRows(items: Items, name: Name, split: Split): Map<number, Items> {
+function splitRowLists(items: Items, name: Name, split: Split): Map<number, Items> {
   const moved = items.map(([id = '', list = '']) => {
     const rows = (JSON.parse(list) as Location[]).map((row) => ({ ...row, shard: split.shardOf(row) }));
     return [id, JSON.stringify(rows)];
@@ -208,7 +208,7 @@ const RULES: Rule[] = [
   { pattern: inApp(`a:${NUMBER}`), split: (items, { number }, { to }) => new Map([[number % to, items]]) },
   { pattern: inLane(`marks:${NUMBER}`), split: splitMarks },
   { pattern: inPlace(`openers:[^:]+:${NUMBER}`), split: splitBitmap },
-  { pattern: inPlace(`former-rows:${NUMBER}`), split: splitFormerRows },
+  { pattern: inPlace(`(former-rows|successors):${NUMBER}`), split: splitRowLists },
   { pattern: inPlace(`cap-log:${NUMBER}`), split: splitCapLog },
   { pattern: inPlace(`cap-holds:${NUMBER}`), split: splitCapHolds },
   { pattern: RECORD, split: splitRecord },

@@ -1,4 +1,4 @@
--- Adds work to a standing lane. Each entry with a receipt has a key of its own, which makes a repeat do nothing.
+-- Adds work that no scan has found. Each entry with a receipt has a key of its own, which makes a repeat do nothing.
 -- call.entries: puts, and receiptMs if it has a receipt
 --- include lane
 

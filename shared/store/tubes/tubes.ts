@@ -52,14 +52,14 @@ export function run<Reply>(
   return step(db.redis, allKeys, { ...common, ...call });
 }
 
-/** Work for a standing lane. */
+/** Work that no scan has found. */
 export interface StandingWork {
   jobs: Job[];
   /** A key on the lane's shard. While it lasts, a repeat does nothing. */
   receipt?: { key: string; keepMs: number };
 }
 
-/** Adds work to a standing lane. New work is refused when Redis is full; what running work causes is not. */
+/** Adds work to a lane. New work is refused when Redis is full; what running work causes is not. */
 export async function put(
   db: Database,
   lane: Lane,
