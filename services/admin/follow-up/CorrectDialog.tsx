@@ -3,6 +3,7 @@ import { Link } from 'wouter';
 import type { Message, Status } from '../../../shared/client/index.ts';
 import { isSame } from '../../../shared/domain/common/values.ts';
 import { flattened } from '../../../shared/domain/messages/flattened.ts';
+import { overrideName, staleOverrides, withOverridesUpdated } from '../../../shared/domain/messages/overrides.ts';
 import { useScope } from '../api/scope.ts';
 import { UNDO_SECONDS } from '../compose/draft.ts';
 import { MessageEditor } from '../message/MessageEditor.tsx';
@@ -97,6 +98,16 @@ export function CorrectDialog({ status, undone, onClose }: Props): ReactNode {
         <Notice tone="bad" action={<Button onClick={combine}>Add my changes to theirs</Button>}>
           {edits.at(-1)?.by ?? 'Someone'} changed this push while you were writing. It now reads “
           {[title, body].filter(Boolean).join(': ')}”.
+        </Notice>
+      );
+    }
+    const stale = staleOverrides(latest, tidy(message));
+    if (stale.length > 0) {
+      const update = (): void => setMessage(withOverridesUpdated(tidy(message), stale));
+      return (
+        <Notice tone="bad" action={<Button onClick={update}>Put the new text there</Button>}>
+          Phones would be sent the old text again, because this push also has it in a raw override:{' '}
+          {allOf([...new Set(stale.map(overrideName))])}.
         </Notice>
       );
     }

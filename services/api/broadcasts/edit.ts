@@ -17,6 +17,7 @@ import type { EditRequest } from '../../../shared/domain/broadcasts/requests.ts'
 import { isUndone, replacementOf, type Story, withMember } from '../../../shared/domain/broadcasts/story.ts';
 import { invalidField, SalvoError } from '../../../shared/domain/common/errors.ts';
 import { labelOf, type Message, narrowedTo } from '../../../shared/domain/messages/message.ts';
+import { assertNoStaleOverride } from '../../../shared/domain/messages/overrides.ts';
 import { countsOf } from '../../../shared/domain/packed/ledger.ts';
 import { changedDelivery } from '../../../shared/domain/time/delivery.ts';
 import { assess } from '../../../shared/firing/prepare.ts';
@@ -91,6 +92,7 @@ export function edit(
       assertRunning(target, 'To change it on the phones, send a correction.');
     }
     assertRevision(target, revision);
+    if (changes.message) assertNoStaleOverride(target.message, changes.message);
     const changed = await prepareEdit(context, app, basis, changes, sender);
     // Before its start it may yet be undone, and so must leave no trace on the rest.
     const isShared = changes.message && hasStarted(target) && story.length > 1;

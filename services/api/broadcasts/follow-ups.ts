@@ -14,6 +14,7 @@ import { hasStarted, isRunning } from '../../../shared/domain/broadcasts/lifecyc
 import type { CorrectionRequest, ResendRequest, WinnerRequest } from '../../../shared/domain/broadcasts/requests.ts';
 import { idsOf, replacementOf, type Story, winnerOf } from '../../../shared/domain/broadcasts/story.ts';
 import { randomId } from '../../../shared/domain/common/digest.ts';
+import { assertNoStaleOverride } from '../../../shared/domain/messages/overrides.ts';
 import { update } from '../../../shared/store/update.ts';
 import type { Context } from '../context.ts';
 import { followedIn, readBasis } from './basis.ts';
@@ -45,6 +46,7 @@ async function correctInPlace(
     if (isRepeat(basis.target) || !fitsInPlace(basis.story, request)) return basis.story;
     refuse(correctionRefusal(basis, 'waiting'));
     if (target.id === id) assertRevision(basis.target, request.revision);
+    assertNoStaleOverride(basis.target.message, request.message);
     return prepareRewrite(context, app, basis, request.message, editor);
   });
   return result.isChanged || isRepeat(result.broadcast) ? result : undefined;

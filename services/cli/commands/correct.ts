@@ -3,6 +3,7 @@ import type { Message, Status } from '../../../shared/client/index.ts';
 import { CORRECTION_SCOPES, type CorrectionScope } from '../../../shared/domain/broadcasts/broadcast.ts';
 import { invalidField, parseInput } from '../../../shared/domain/common/errors.ts';
 import { messageSchema } from '../../../shared/domain/messages/message.ts';
+import { assertNoStaleOverride } from '../../../shared/domain/messages/overrides.ts';
 import { messageFlags, readJson, withMessageOptions } from '../client/broadcast-options.ts';
 import { connectApp } from '../client/connect.ts';
 import { type Preview, previewFollowUp, type SendingOptions, send, withFollowUpOptions } from '../client/sending.ts';
@@ -15,7 +16,7 @@ interface Options extends SendingOptions {
 
 /**
  * A flag that a translation or a variant outranks would send its readers the old text again. A winner has one variant,
- * so the flag goes there.
+ * so a flag for one of that variant's own fields goes there alone, and leaves the test's other variants as they are.
  */
 function withFlags(message: Message, flags: Record<string, unknown>): unknown {
   const translations = [message, ...(message.variants ?? [])].flatMap(({ locales = {} }) => Object.values(locales));
@@ -23,13 +24,16 @@ function withFlags(message: Message, flags: Record<string, unknown>): unknown {
   if (translated) {
     throw invalidField(`--${translated}`, 'a translation has its own; give the whole corrected message in a file');
   }
-  const variants = message.variants?.map((variant) => {
-    const own = Object.keys(flags).filter((field) => field in variant);
-    if (own.length === 0) return variant;
-    if (variant.share === 100) return { ...variant, ...flags };
-    throw invalidField(`--${own[0]}`, 'a variant has its own; give the whole corrected message in a file');
-  });
-  return { ...message, ...flags, variants };
+  const corrected = structuredClone(message);
+  for (const [field, value] of Object.entries(flags)) {
+    const owners = corrected.variants?.filter((variant) => field in variant) ?? [];
+    if (owners.some(({ share }) => share !== 100)) {
+      throw invalidField(`--${field}`, 'a variant has its own; give the whole corrected message in a file');
+    }
+    const isWinnersOwn = owners.some(({ when }) => !when);
+    for (const layer of isWinnersOwn ? owners : [corrected, ...owners]) Reflect.set(layer, field, value);
+  }
+  return corrected;
 }
 
 function previewWaiting({ counts, estimated }: Status, message: Message): Preview {
@@ -46,6 +50,7 @@ async function run(id: string, file: string | undefined, options: Options): Prom
   const status = await app.status(id);
   const base = file ? parseInput(messageSchema, await readJson(file)) : status.message;
   const message = parseInput(messageSchema, withFlags(base, messageFlags({ ...options })));
+  assertNoStaleOverride(status.message, message);
   await send(app, options, {
     preview: async () =>
       to === 'waiting'

@@ -13,6 +13,7 @@ import {
   variantName,
   widenedTo,
 } from '../messages/message.ts';
+import { assertNoStaleOverride } from '../messages/overrides.ts';
 import { deliveryOf } from '../time/delivery.ts';
 import type { Broadcast, CorrectionScope, Origin } from './broadcast.ts';
 import type { Sendable } from './decision.ts';
@@ -158,6 +159,7 @@ function withFormerReaders({ story, target, outcomesFrom }: Basis): Filter {
 export function correctionOf(basis: Basis, to: CorrectionScope, text: Message, timing: TimingRequest): FollowUp {
   refuse(correctionRefusal(basis, to));
   const { story, target, now } = basis;
+  assertNoStaleOverride(target.message, text);
   const message = wholeMessage(story, target, text);
   const variants = to === 'waiting' ? [] : untouchedVariants(basis, message);
   const except = variants.length > 0 ? { group: 'sent' as const, ids: [], variants } : undefined;
@@ -172,6 +174,7 @@ export function winnerFrom(basis: Basis, variant: string, text: Message | undefi
   const narrowed = narrowedTo(target.message, variant);
   if (narrowed || !target.audience.testPercent) refuse(winnerRefusal(basis, variant));
   if (!narrowed) throw invalidField('variant', 'give the name of one of the variants that have a share, or "default"');
+  if (text) assertNoStaleOverride(narrowed, text);
   const { testPercent = 0 } = target.audience;
   const ids = idsOf(story.filter(hasStarted));
   // While the test runs, its readers are its own. After that, those whom it missed get the winner too.
@@ -189,6 +192,7 @@ export function winnerFrom(basis: Basis, variant: string, text: Message | undefi
 export function resendOf(basis: Basis, text: Message | undefined, timing: TimingRequest): FollowUp {
   refuse(resendRefusal(basis));
   const { story, target, now } = basis;
+  if (text) assertNoStaleOverride(target.message, text);
   const audience = {
     ...inherited(target.audience),
     winner: target.audience.winner,
