@@ -70,14 +70,14 @@ test('corrections of a test and of its winner reach the same readers with the sa
   }
   const first = await stack.fire(test);
   const tested = await readersOf(first);
-  const corrected = await stack.fire({ ...test, replaces: first });
+  const corrected = await stack.fire({ ...test, message: { ...test.message, body: 'Fixed' }, replaces: first });
   expect(await readersOf(corrected)).toEqual(tested);
 
   const winner = (await stack.call('POST', `broadcasts/${corrected}/winner`, { variant: 'B' })).body.id;
   expect((await stack.call('POST', `broadcasts/${first}/winner`, { variant: 'B' })).status).toBe(409);
   const rest = await readersOf(winner);
   const bold = [...tested, ...rest].filter(([, title]) => title === 'Bold');
-  const mended = await readersOf(await stack.fire({ replaces: winner, message: { title: 'Bolder' } }));
+  const mended = await readersOf(await stack.fire({ replaces: winner, message: { title: 'Bolder', body: 'Fixed' } }));
   expect(mended).toEqual(new Map(bold.map(([token]) => [token, 'Bolder'])));
   expect(tested.size + rest.size).toBe(200);
 });

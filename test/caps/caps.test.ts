@@ -99,7 +99,8 @@ test('corrections to those who have it, silent, test and personal pushes neither
   await sendFreePushes();
 
   async function correct(to) {
-    id = (await stack.call('POST', `broadcasts/${id}/correct`, { to, message: { title: 'No goal' } })).body.id;
+    id = (await stack.call('POST', `broadcasts/${id}/correct`, { to, message: { title: `No goal, says ${id}` } })).body
+      .id;
     return (await stack.finished(id)).counts;
   }
   expect(await correct('received')).toMatchObject({ sent: 1, skipped: 0 });

@@ -5,8 +5,10 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { Redis } from 'ioredis';
 import { pino } from 'pino';
 import { expect, onTestFinished, test } from 'vitest';
+import { allows, hasStarted, stateOf } from '../../shared/domain/broadcasts/lifecycle.ts';
 import { restoreBackup } from '../../shared/store/backup/restore.ts';
 import { surveyBackup } from '../../shared/store/backup/survey.ts';
+import { readBroadcasts } from '../../shared/store/broadcasts/broadcasts.ts';
 import { keys } from '../../shared/store/keys.ts';
 import { migrate } from '../../shared/store/migrations/migrate.ts';
 import { STEPS } from '../../shared/store/migrations/steps.ts';
@@ -86,6 +88,29 @@ test('so does a backup of format 2', async () => {
     return url;
   }
   await expectFormat2Whole(restore, { isRestored: true });
+});
+
+test('each phase of format 2 keeps its state, and a correction still spares the variants that it did not change', async () => {
+  const db = await useDatabase((await useRedisWith(FORMAT_2)).url, FORMAT_2);
+  const phases = {
+    review: ['review', false, false],
+    postponedReview: ['review', false, true],
+    lateReview: ['review', true, false],
+    pausedReview: ['review', true, true],
+    postponed: ['paused', false, true],
+    paused: ['paused', true, true],
+    withdrawn: ['cancelled', false, false],
+    cancelling: ['cancelled', true, false],
+  };
+  const audience = { filter: {}, except: { group: 'received', ids: ['test'], variants: ['A'] } };
+  for (const phase of Object.keys(phases)) {
+    const [state, parts] = [{ phase, revision: 0 }, { audience }].map((value) => JSON.stringify(value));
+    await db.redis.hset(keys.broadcast('news', phase), { state, parts });
+  }
+  await migrate(db, silent);
+  const records = await readBroadcasts(db, 'news', Object.keys(phases));
+  expect(records.map((one) => [stateOf(one), hasStarted(one), allows(one, 'resume')])).toEqual(Object.values(phases));
+  expect(records[0].audience).toEqual({ filter: {}, earlier: ['test'], skipsUnchanged: true });
 });
 
 test.each([

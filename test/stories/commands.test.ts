@@ -27,8 +27,12 @@ test("flags keep a file's tags and excluded topics, and add no timing of their o
 test('a test is rescheduled, won and corrected from the command line', async () => {
   const { stack, fire, rest, titles, wallTime } = await crowdOf(60);
   const { salvo, json } = commandsOf(stack);
-  const variants = ['Calm', 'Bold'].map((title) => ({ share: 50, title }));
-  const id = await fire({ testPercent: 50, message: { body: 'Text', variants }, sendAt: `${wallTime(5)}Z` });
+  const variants = [{ share: 50 }, { share: 50, title: 'Bold' }];
+  const id = await fire({
+    testPercent: 50,
+    message: { title: 'Calm', body: 'Text', variants },
+    sendAt: `${wallTime(5)}Z`,
+  });
   expect((await json('reschedule', id, '--now')).revision).toBe(1);
   await rest(id);
   const winner = await json('winner', id, 'B', '--yes');
@@ -42,12 +46,24 @@ test('a test is rescheduled, won and corrected from the command line', async () 
   expect([...new Set(titles())].sort()).toEqual(['Bold > Fixed', 'Calm']);
 });
 
-test('a flag does not correct a text whose translation would be sent again as it was', async () => {
+test('a flag does not correct a text that a translation or an override would send again as it was', async () => {
   const { stack, fire, rest } = await crowdOf(2);
   const { salvo } = commandsOf(stack);
-  const id = await fire({ message: { title: 'Final', body: '2-1', locales: { de: { body: '2:1' } } } });
+  const id = await fire({
+    message: {
+      title: 'Final',
+      body: '2-1',
+      locales: { de: { body: '2:1' } },
+      url: 'https://example.com/a',
+      apns: { payload: { link: 'https://example.com/a' } },
+    },
+  });
   await rest(id);
-  const refused = await salvo('correct', id, '--to', 'everyone', '--body', '2-2', '--yes');
+  const [refused, overridden] = await Promise.all([
+    salvo('correct', id, '--to', 'everyone', '--body', '2-2', '--yes'),
+    salvo('correct', id, '--to', 'waiting', '--url', 'https://example.com/b', '--dry-run'),
+  ]);
+  expect(overridden).toMatchObject({ code: 2, stderr: expect.stringContaining('message.apns.payload.link') });
   expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining('--body: a translation has its own') });
   expect((await salvo('correct', id, '--to', 'everyone', '--title', 'Full time', '--yes')).code).toBe(0);
 });

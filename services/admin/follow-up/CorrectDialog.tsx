@@ -56,10 +56,18 @@ export function CorrectDialog({ status, undone, onClose }: Props): ReactNode {
   const latest = status.message;
   const [base, setBase] = useState(latest);
   const [message, setMessage] = useState(undone?.message ?? latest);
+  // The message whose words the raw overrides were last given, since the editor may type on after that.
+  const [mended, setMended] = useState<Message>();
   // If the send ends meanwhile, this stays as chosen: an edit must not turn into a second push unasked.
   const [to, setTo] = useState(undone?.to ?? usualChoice(status));
   const isEdit = to === 'waiting';
-  const reach = useReach(id, to === 'waiting' ? undefined : { kind: 'correction', to });
+  const isUnchanged = isSame(tidy(message), tidy(base));
+  // After an edit for those still to get it, the same text may yet go to those who have the old one.
+  const isPointless = isUnchanged && (isEdit || !edits.some(({ fields }) => fields.includes('message')));
+  const reach = useReach(
+    id,
+    to === 'waiting' ? undefined : { kind: 'correction', to, message: isPointless ? undefined : tidy(message) },
+  );
   const leavesOldText = isEdit && correctTo.includes('received') && !isHeldUnsent(status);
   const keepers = useReach(id, leavesOldText ? { kind: 'correction', to: 'received' } : undefined);
   const correct = useFollowUp(
@@ -69,9 +77,6 @@ export function CorrectDialog({ status, undone, onClose }: Props): ReactNode {
   );
 
   const rival = status.heldBy ?? status.replacedBy;
-  const isUnchanged = isSame(tidy(message), tidy(base));
-  // After an edit for those still to get it, the same text may yet go to those who have the old one.
-  const isPointless = isUnchanged && (isEdit || !edits.some(({ fields }) => fields.includes('message')));
   const untouched = [ORIGINAL, ...localesIn(message)].filter((one) =>
     isSame(allWordsIn(message, one), allWordsIn(base, one)),
   );
@@ -81,6 +86,7 @@ export function CorrectDialog({ status, undone, onClose }: Props): ReactNode {
   function combine(): void {
     setMessage(merged(base, message, latest));
     setBase(latest);
+    setMended(undefined);
     correct.reset();
   }
 
@@ -101,9 +107,13 @@ export function CorrectDialog({ status, undone, onClose }: Props): ReactNode {
         </Notice>
       );
     }
-    const stale = staleOverrides(latest, tidy(message));
+    const stale = staleOverrides(mended ?? latest, tidy(message));
     if (stale.length > 0) {
-      const update = (): void => setMessage(withOverridesUpdated(tidy(message), stale));
+      const update = (): void => {
+        const updated = withOverridesUpdated(tidy(message), stale);
+        setMessage(updated);
+        setMended(updated);
+      };
       return (
         <Notice tone="bad" action={<Button onClick={update}>Put the new text there</Button>}>
           Phones would be sent the old text again, because this push also has it in a raw override:{' '}

@@ -14,6 +14,7 @@ export function ReportBody({ status }: { status: Status }): ReactNode {
   const { may } = useScope();
   const { id, state, counts, wakes } = status;
   const hasBegun = counts.matched > counts.cancelled || state === 'sending' || state === 'done';
+  const isCorrectedTest = status.origin !== undefined && status.testPercent !== undefined;
   // A reviewer needs the text first, even of a push that has begun.
   if (!hasBegun || state === 'review')
     return (
@@ -28,7 +29,7 @@ export function ReportBody({ status }: { status: Status }): ReactNode {
       <div className="stack">
         <DeliveryCard status={status} />
         {wakes.length > 0 && <WakesCard status={status} />}
-        {counts.sent > 0 && <Opens status={status} />}
+        {(counts.sent > 0 || isCorrectedTest) && <Opens status={status} />}
         <ReasonsCard status={status} />
         {may.fire && <TraceCard id={id} />}
       </div>

@@ -155,7 +155,11 @@ export async function rehearseFollowUp(
   function derive(): Sendable {
     if (request.kind === 'resend') return resendOf(basis, undefined, {});
     if (request.kind === 'winner') return winnerFrom(basis, request.variant, undefined, {});
-    return correctionOf(basis, request.to, request.message ?? basis.target.message, {});
+    const correction = correctionOf(basis, request.to, request.message ?? basis.target.message, {});
+    // Without the new text, anyone's may change.
+    return request.message
+      ? correction
+      : { ...correction, audience: { ...correction.audience, skipsUnchanged: false } };
   }
   return rehearseSource(context, app, derive(), basis.story, counting);
 }

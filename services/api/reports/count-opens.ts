@@ -6,6 +6,7 @@ import type { Broadcast } from '../../../shared/domain/broadcasts/broadcast.ts';
 import { renditionsIn } from '../../../shared/domain/broadcasts/decision.ts';
 import { hasStarted } from '../../../shared/domain/broadcasts/lifecycle.ts';
 import type { OpenRequest } from '../../../shared/domain/broadcasts/requests.ts';
+import { idsOf, membersBefore } from '../../../shared/domain/broadcasts/story.ts';
 import { DAY_MS, MINUTE_MS } from '../../../shared/domain/common/clock.ts';
 import { actionIdsOf } from '../../../shared/domain/messages/message.ts';
 import { renditionField } from '../../../shared/domain/messages/rendition.ts';
@@ -21,8 +22,9 @@ import {
 } from '../../../shared/domain/packed/marks.ts';
 import { Profile } from '../../../shared/domain/packed/rows.ts';
 import { canonicalToken } from '../../../shared/domain/readers/subscriber.ts';
+import { creditedField, isInTest, recountedField } from '../../../shared/domain/stats/story-counts.ts';
 import { readFactsOf } from '../../../shared/store/audiences/plan.ts';
-import { readBroadcast, requireBroadcast } from '../../../shared/store/broadcasts/broadcasts.ts';
+import { readBroadcast, readStory, requireBroadcast } from '../../../shared/store/broadcasts/broadcasts.ts';
 import { type Open, openEvent, recordOpens } from '../../../shared/store/broadcasts/opens.ts';
 import { readLog } from '../../../shared/store/deliveries/logs.ts';
 import { keys } from '../../../shared/store/keys.ts';
@@ -78,6 +80,18 @@ export function openCounter(context: Context): (app: App, id: string, open: Open
       .counted;
   }
 
+  /** The first of these broadcasts that was sent to a device, and the rendition that it was counted under. */
+  async function firstSentOf(
+    broadcasts: Broadcast[],
+    { location }: Stored,
+  ): Promise<{ broadcast: Broadcast; counted?: string } | undefined> {
+    for (const broadcast of broadcasts) {
+      const { outcome, detail } = parseMark((await markOf(broadcast.id, location)).label ?? '');
+      if (outcome === 'sent') return { broadcast, counted: detail };
+    }
+    return undefined;
+  }
+
   async function countFor(
     app: App,
     broadcast: Broadcast,
@@ -85,7 +99,12 @@ export function openCounter(context: Context): (app: App, id: string, open: Open
   ): Promise<void> {
     const period = periodField(broadcast.delivery.startsAt, store.clock.now(), MINUTE_MS);
     const buttons = actionIdsOf(broadcast.message);
-    const renditions = await Promise.all(reports.map(({ device }) => sentRendition(app, broadcast, device)));
+    const started = (await readStory(store, broadcast)).filter(hasStarted);
+    const earlier = membersBefore(started, broadcast);
+    const [renditions, firsts] = await Promise.all([
+      Promise.all(reports.map(({ device }) => sentRendition(app, broadcast, device))),
+      Promise.all(earlier.length > 0 ? reports.map(({ device }) => firstSentOf(earlier, device)) : []),
+    ]);
     const [opens, sightings]: [Open[], Stored[]] = [[], []];
     for (const [position, { device, action }] of reports.entries()) {
       const counted = renditions[position];
@@ -95,11 +114,21 @@ export function openCounter(context: Context): (app: App, id: string, open: Open
       const button = buttons.find((one) => one === action);
       if (button) fields.push(`action:${button}`);
       const event = openEvent(store, device, { broadcast: broadcast.id, action: button });
-      opens.push({ location: device.location, fields, event });
+      const first = firsts[position];
+      const recounted = [...fields, recountedField(counted)];
+      const credit = first && isInTest(first.broadcast) ? [creditedField(first.counted ?? counted)] : [];
+      opens.push({
+        location: device.location,
+        fields: first ? [...recounted, ...credit] : fields,
+        laterFields: started.length > 1 ? recounted : [],
+        creditedTo: first?.broadcast ?? broadcast,
+        event,
+      });
       sightings.push(device);
     }
+    const others = idsOf(started).filter((id) => id !== broadcast.id);
     await Promise.all([
-      recordOpens(store, broadcast, opens, config().traceDays * DAY_MS),
+      recordOpens(store, broadcast, others, opens, config().traceDays * DAY_MS),
       noteSeen(store, app.name, sightings),
     ]);
   }

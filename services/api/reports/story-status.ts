@@ -128,7 +128,7 @@ export function storyStatus(basis: Basis, counts: Counts): Omit<Status, Progress
     // While pushes are in flight, a cancel cannot say yet that none left.
     result:
       target.finishedAt || (!isRunning(target) && counts.sent > 0)
-        ? resultOf(end, counts, fateOfEarlier(basis))
+        ? resultOf(end, counts, fateOfEarlier(basis), audience.skipsUnchanged)
         : undefined,
   };
 }

@@ -41,11 +41,12 @@ function answerAmong(parts: Part[], asked: Part): Part {
 }
 
 /** What keeps a push from going when it is due. */
-function holdUps({ state, heldBy, startsAt, problems }: Status, platform: Platform): string[] {
+function holdUps({ state, heldBy, startsAt, counting, problems }: Status, platform: Platform): string[] {
   const others = PLATFORMS.filter((other) => other !== platform);
   return [
     ...(heldBy ? [`The broadcast is held for its correction, ${heldBy}.`] : []),
     ...(state === 'paused' && !heldBy ? ['The broadcast is paused.'] : []),
+    ...(counting ? ['Its audience is being counted, to see whether it needs approval.'] : []),
     ...(state === 'scheduled' ? [`The broadcast is scheduled, and starts at ${startsAt}.`] : []),
     ...problems.filter((problem) => !others.some((other) => problem.startsWith(other))),
   ];

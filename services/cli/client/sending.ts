@@ -119,7 +119,7 @@ export async function send(
   }
   if (status.state === 'cancelled' || status.counts.failed > 0) process.exitCode = EXIT.failed;
   if (status.state === 'done' && status.counts.sent === 0) {
-    const isUnexplained = status.counts.matched === 0 && status.problems.length === 0;
+    const isUnexplained = status.counts.matched === 0 && status.problems.length === 0 && !status.origin;
     throw new Error(
       `Nobody got the push.${isUnexplained ? ' No subscriber matches the audience; check its spelling.' : ''}`,
     );

@@ -13,6 +13,7 @@ import { membersBefore, type Story } from '../../../shared/domain/broadcasts/sto
 import { renditionField } from '../../../shared/domain/messages/rendition.ts';
 import { periodField } from '../../../shared/domain/packed/ledger.ts';
 import { markAtRevision, writeMarks } from '../../../shared/domain/packed/marks.ts';
+import { recountedField } from '../../../shared/domain/stats/story-counts.ts';
 import { type Plan, planOf } from '../../../shared/store/audiences/plan.ts';
 import { readStory } from '../../../shared/store/broadcasts/broadcasts.ts';
 import { type CapTerms, capTermsOf } from '../../../shared/store/deliveries/caps.ts';
@@ -116,7 +117,8 @@ export class BroadcastSource implements Source {
   }
 
   sentFields({ rendition }: Sending, now: number): string[] {
-    return [periodField(this.startsAt, now), renditionField(rendition)];
+    const fields = [periodField(this.startsAt, now), renditionField(rendition)];
+    return rendition.isRecounted ? [...fields, recountedField(rendition.counted)] : fields;
   }
 
   mark(logs: Map<string | number, string>, label: string, items: Item[]): void {

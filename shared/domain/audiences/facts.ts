@@ -1,7 +1,8 @@
 // What an audience may ask about a subscriber that their row does not say.
 
 import { memo } from '../common/memo.ts';
-import { type Mark, parseMark } from '../packed/marks.ts';
+import type { Message } from '../messages/message.ts';
+import { type Mark, NO_MARK, parseMark } from '../packed/marks.ts';
 
 export const MISSED = ['failed', 'expired', 'cancelled', 'invalid'] as const;
 
@@ -22,9 +23,18 @@ export interface Facts {
   isListed(list: string, userId: string): boolean;
   ended(broadcast: string, id: number, group: OutcomeGroup): boolean;
   opened(broadcast: string, id: number): boolean;
+  markOf(broadcast: string, id: number): Mark;
+  /** What an earlier broadcast of the story sent at a revision. */
+  messageAt(broadcast: string, revision: number): Message | undefined;
 }
 
-export const NO_FACTS: Facts = { isListed: () => false, ended: () => false, opened: () => false };
+export const NO_FACTS: Facts = {
+  isListed: () => false,
+  ended: () => false,
+  opened: () => false,
+  markOf: () => NO_MARK,
+  messageAt: () => undefined,
+};
 
 /** Skipped for these, a subscriber was not being spared the push. */
 const NOT_WITHHELD = ['skipped:Superseded', 'skipped:LeftAudience'];

@@ -43,8 +43,12 @@ export interface Selection {
   only?: Outcomes;
   /** An exception to `only` for late joiners: those whose local time comes after `since`, unless they are among these. */
   joiners?: Outcomes & { since: number };
-  /** These have it already. With `variants`, that holds only for the readers of those. */
-  except?: Outcomes & { variants?: string[] };
+  /** These have it already. */
+  except?: Outcomes;
+  /** The broadcasts of its story that its readers may have had before it, oldest first. */
+  earlier?: string[];
+  /** Leaves out those who got the same text from one of the `earlier`. */
+  skipsUnchanged?: boolean;
   /** Those outside the test group, and those who received these winners, get this variant. */
   winner?: Outcomes & { variant: string };
   /** Makes it a schedule's occurrence, which is not for those whose local time had passed when the schedule began. */
@@ -63,9 +67,10 @@ export function everyone(seed: string): Selection {
 }
 
 /** The broadcasts of its own story or occurrence whose outcomes it depends on. */
-export function earlierIdsOf({ also, reached, only, joiners, except, winner, occurrence }: Selection): string[] {
+export function earlierIdsOf(audience: Selection): string[] {
+  const { also, reached, only, joiners, except, winner, occurrence, earlier = [], skipsUnchanged } = audience;
   const ofStory = [also, reached, only, joiners, except, winner].flatMap((outcomes) => outcomes?.ids ?? []);
-  return [...ofStory, ...(occurrence?.recalled ?? [])];
+  return [...ofStory, ...(skipsUnchanged ? earlier : []), ...(occurrence?.recalled ?? [])];
 }
 
 export function isAmong({ group, ids }: Outcomes, id: number, facts: Facts): boolean {

@@ -11,6 +11,7 @@ import { endingField } from '../packed/ledger.ts';
 import type { Profile } from '../packed/rows.ts';
 import { joinerTest } from '../time/late-joiners.ts';
 import { type ClockDefaults, type Delivery, type Timing, timingOf } from '../time/timing.ts';
+import { unchangedTest } from './unchanged.ts';
 
 /** Whom to send what, and when: a broadcast, or a personal push. */
 export interface Sendable {
@@ -106,7 +107,9 @@ export function compileDecider(source: Sendable, place: Place, app: AppRules): (
   );
   const renditionOf = renditionsIn(source, place);
   const unserved = source.unserved?.[place.platform];
-  const { except, occurrence } = source.audience;
+  const { except, occurrence, earlier, skipsUnchanged } = source.audience;
+  const hadStory = earlier && { group: 'sent' as const, ids: earlier };
+  const recounted = memo((rendition: Rendition): Rendition => ({ ...rendition, isRecounted: true }));
   const unfit = (rendition: Rendition): Decision | undefined => {
     const reason = leavesOut(place.platform, rendition.content);
     return reason ? ended(endingField('skipped', reason)) : undefined;
@@ -127,6 +130,7 @@ export function compileDecider(source: Sendable, place: Place, app: AppRules): (
   return (now, facts = NO_FACTS) => {
     const timingAt = memo((clock) => timingOf(source.delivery, app, clock, now));
     const byClock = memo((clock) => decisionsAt(timingAt(clock)));
+    const isUnchanged = earlier && skipsUnchanged ? unchangedTest(earlier, source.message, facts) : undefined;
     return (profile) => {
       const reason =
         exclusion(profile, facts) ??
@@ -134,10 +138,11 @@ export function compileDecider(source: Sendable, place: Place, app: AppRules): (
       if (reason) return unmatched(reason);
       if (unserved !== undefined && (profile.provider ?? '') === unserved) return unmatched(NO_CREDENTIALS);
       const rendition = renditionOf(profile, facts);
-      if (except && (except.variants?.includes(rendition.variant) ?? true) && isAmong(except, profile.id, facts)) {
+      if ((except && isAmong(except, profile.id, facts)) || isUnchanged?.(profile.id, rendition))
         return unmatched('hasIt');
-      }
-      return byClock(profile.clock)(rendition);
+      return byClock(profile.clock)(
+        hadStory && isAmong(hadStory, profile.id, facts) ? recounted(rendition) : rendition,
+      );
     };
   };
 }

@@ -1,18 +1,9 @@
 // Derives a correction, a winner or a resend from a story, and says when one is refused.
-import { stringify } from 'safe-stable-stringify';
 import type { Filter } from '../audiences/audience.ts';
 import { invalidField, SalvoError } from '../common/errors.ts';
 import { isSame } from '../common/values.ts';
-import {
-  contentOf,
-  DEFAULT_VARIANT,
-  localesOf,
-  type Message,
-  narrowedTo,
-  sharesCoverAll,
-  variantName,
-  widenedTo,
-} from '../messages/message.ts';
+import { unflattened } from '../messages/flattened.ts';
+import { type Message, narrowedTo, widenedTo } from '../messages/message.ts';
 import { assertNoStaleOverride } from '../messages/overrides.ts';
 import { deliveryOf } from '../time/delivery.ts';
 import type { Broadcast, CorrectionScope, Origin } from './broadcast.ts';
@@ -120,28 +111,9 @@ function originOf({ story, target }: Basis, kind: Origin['kind']): Origin {
 export function wholeMessage(story: Story, member: Broadcast, message = member.message): Message {
   const variant = member.origin?.variant;
   const test = story.findLast((one) => one.origin?.variant === undefined && !isUndone(one)) ?? story[0];
-  return variant === undefined || !test ? message : widenedTo(test.message, variant, message);
-}
-
-/** Everything that the readers of one variant can get. */
-function textOf(message: Message, name: string): string | undefined {
-  const variant = message.variants?.find((one, index) => variantName(one, index) === name);
-  if (!variant && name !== DEFAULT_VARIANT) return undefined;
-  const locales = [undefined, ...localesOf(message, variant).sort()];
-  return stringify(locales.map((locale) => [locale, contentOf(message, variant, locale)]));
-}
-
-/** The variants of a decided test that a correction leaves as they were sent. Their readers need not hear again. */
-function untouchedVariants({ story, target }: Basis, message: Message): string[] {
-  const sent = story.filter(hasStarted);
-  if (!winnerOf(story) || sent.some(({ edits }) => edits?.some(({ fields }) => fields.includes('message')))) return [];
-  const { variants = [] } = message;
-  const names = [...variants.map(variantName), ...(sharesCoverAll(variants) ? [] : [DEFAULT_VARIANT])];
-  const earlier = sent.map((member) => wholeMessage(story, member));
-  const isUntouched = (name: string): boolean =>
-    name !== target.origin?.variant && earlier.every((one) => textOf(one, name) === textOf(message, name));
-  // A correction that changes nothing is meant to be sent again.
-  return names.every(isUntouched) ? [] : names.filter(isUntouched);
+  return variant === undefined || !test
+    ? message
+    : widenedTo(test.message, variant, unflattened(narrowedTo(test.message, variant) ?? {}, message));
 }
 
 /** The target's filter, widened to those who got the story under the earlier audiences of its schedule. */
@@ -161,11 +133,9 @@ export function correctionOf(basis: Basis, to: CorrectionScope, text: Message, t
   const { story, target, now } = basis;
   assertNoStaleOverride(target.message, text);
   const message = wholeMessage(story, target, text);
-  const variants = to === 'waiting' ? [] : untouchedVariants(basis, message);
-  const except = variants.length > 0 ? { group: 'sent' as const, ids: [], variants } : undefined;
   const origin = { ...originOf(basis, 'correction'), to };
-  const whole = { ...target.audience, filter: withFormerReaders(basis), except };
-  const audience = correctedAudience(story, { audience: whole, origin, createdAt: now }, []);
+  const whole = { ...target.audience, filter: withFormerReaders(basis) };
+  const audience = correctedAudience(story, { audience: whole, message, origin, createdAt: now }, []);
   return { audience, delivery: deliveryOf(timing, now, target.delivery), message, origin };
 }
 
@@ -196,6 +166,7 @@ export function resendOf(basis: Basis, text: Message | undefined, timing: Timing
   const audience = {
     ...inherited(target.audience),
     winner: target.audience.winner,
+    earlier: idsOf(story.filter(hasStarted)),
     only: { group: 'missed' as const, ids: [target.id] },
     except: { group: 'sent' as const, ids: idsOf(membersAfter(story, target).filter(hasStarted)) },
   };

@@ -8,6 +8,7 @@ import { mayGrow } from '../time/late-joiners.ts';
 import type { Broadcast } from './broadcast.ts';
 import { totalOf } from './broadcast.ts';
 import { allows, hasStarted, isAhead, isRunning, type LifecycleEvent, moved } from './lifecycle.ts';
+import { mayBeUnchanged } from './unchanged.ts';
 
 /** Oldest first, so the original leads. */
 export type Story = Broadcast[];
@@ -72,6 +73,8 @@ export function inherited({
   only,
   joiners,
   except,
+  earlier,
+  skipsUnchanged,
   winner,
   occurrence,
   ...kept
@@ -82,10 +85,10 @@ export function inherited({
 /** Whom a correction goes to, which depends on what came `before` it and on what it `stopped`. */
 export function correctedAudience(
   before: Story,
-  { audience, origin, createdAt }: Pick<Broadcast, 'audience' | 'origin' | 'createdAt'>,
+  { audience, message, origin, createdAt }: Pick<Broadcast, 'audience' | 'message' | 'origin' | 'createdAt'>,
   stopped: Broadcast[],
 ): Selection {
-  const { testPercent, except } = audience;
+  const { testPercent } = audience;
   const started = before.filter(hasStarted);
   const variant = winnerOf(before)?.origin?.variant;
   const winners = idsOf(started.filter((member) => member.origin?.variant !== undefined));
@@ -104,9 +107,11 @@ export function correctedAudience(
     winner: variant === undefined ? undefined : { variant, group: 'received', ids: winners },
     reached: hasDates ? scopes.received : undefined,
     only: scopes[origin?.to ?? 'everyone'],
-    // What it stops counts off the joiners whose time has come, and looks for no more.
+    // A push for 9:00 local time is corrected at 8:00 in Rome, and a Roman subscribes at 8:30. The stopped push will
+    // never mark that reader as cancelled, so the correction has to find them itself.
     joiners: origin?.to === 'waiting' && stopped.some(mayGrow) ? { ...scopes.received, since: createdAt } : undefined,
-    except: except && { ...except, ids: idsOf(started) },
+    earlier: idsOf(started),
+    skipsUnchanged: mayBeUnchanged(started, message),
   };
 }
 

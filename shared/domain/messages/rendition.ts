@@ -29,6 +29,13 @@ export interface Rendition {
   counted: string;
   /** The label of a sent push's mark, which lets an open be counted under what was sent. */
   mark: string;
+  /** Its readers have been sent an earlier broadcast of the story, which therefore does not count them again. */
+  isRecounted?: boolean;
+}
+
+export function parseCounted(counted: string): { variant: string; locale: string } {
+  const [variant = '', locale = ''] = counted.split('\t');
+  return { variant, locale };
 }
 
 const WORDS = ['title', 'subtitle', 'body'] as const;

@@ -68,7 +68,9 @@ export const opensReportSchema = z.object({
   total: openRateSchema,
   platforms: z.record(z.string(), openRateSchema),
   locales: z.record(z.string(), openRateSchema).describe("By the subscriber's locale; `und` for none."),
-  variants: z.record(z.string(), openRateSchema),
+  variants: z
+    .record(z.string(), openRateSchema)
+    .describe('Over the whole story but its winner, with each device counted once.'),
   actions: tally.describe('Opens by the id of the button that was pressed.'),
   untested: openRateSchema.optional().describe('Readers left out of `variants`, since one lacks their translation.'),
   timeline: timelineSchema,

@@ -30,6 +30,7 @@ export function resultOf(
   end: 'done' | 'cancelled' | 'replaced',
   counts: Counts,
   earlier?: keyof typeof EARLIER,
+  skipsUnchanged = false,
 ): Result {
   const { matched, sent, failed, expired } = counts;
   if (end === 'replaced') {
@@ -42,7 +43,10 @@ export function resultOf(
     const verdict = sent || earlier === 'cancelled' ? 'stopped' : 'undone';
     return { verdict, summary: own + (earlier ? EARLIER[earlier] : '') };
   }
-  if (matched === 0) return { verdict: 'empty', summary: 'Nobody matched the audience, so nothing was sent.' };
+  if (matched === 0) {
+    const reason = skipsUnchanged ? "No reader's text has changed" : 'Nobody matched the audience';
+    return { verdict: 'empty', summary: `${reason}, so nothing was sent.` };
+  }
   const losses = (Object.keys(LOSSES) as (keyof typeof LOSSES)[])
     .filter((name) => counts[name] > 0)
     .sort((first, second) => counts[second] - counts[first])

@@ -15,6 +15,7 @@ import {
   type Stats,
   type StatsQuery,
 } from './report.ts';
+import { firstSent } from './story-counts.ts';
 
 /** A device key can make up topics, so only this many of the largest have figures. */
 export const MAX_DAILY_TOPICS = 100;
@@ -64,8 +65,9 @@ export function dayOfBroadcast(broadcast: Broadcast): number {
   return dayOf(beganAt(broadcast));
 }
 
+/** By platform, without the devices that had the story already. */
 export function sentIn(ledgers: Ledgers): Ledger {
-  return Object.fromEntries(Object.entries(ledgers).map(([platform, { sent = 0 }]) => [platform, sent]));
+  return Object.fromEntries(Object.entries(ledgers).map(([platform, ledger]) => [platform, firstSent(ledger)]));
 }
 
 export function entryOf(broadcast: Broadcast): DayEntry {

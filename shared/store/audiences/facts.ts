@@ -3,9 +3,11 @@
 import { type Facts, isMarkIn, NO_FACTS } from '../../domain/audiences/facts.ts';
 import { earlierIdsOf, type Place } from '../../domain/audiences/selection.ts';
 import { filtersOf, type Sendable } from '../../domain/broadcasts/decision.ts';
+import type { Message } from '../../domain/messages/message.ts';
 import { chunkOf } from '../../domain/packed/id-sets.ts';
-import { type MarkOf, NO_MARK } from '../../domain/packed/marks.ts';
+import { type Mark, type MarkOf, NO_MARK } from '../../domain/packed/marks.ts';
 import type { Profile } from '../../domain/packed/rows.ts';
+import { readMessages } from '../broadcasts/broadcasts.ts';
 import { isOpener } from '../broadcasts/opens.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
@@ -37,20 +39,28 @@ export function factReader(
 ): (ids: number[]) => Promise<Facts> {
   const [filters, listIds] = [filtersOf(source), userListsOf(source)];
   const named = filters.flatMap(({ received, missed }) => [received ?? [], missed ?? []].flat());
-  const markIds = [...earlierIdsOf(source.audience), ...named];
+  const { earlier = [], skipsUnchanged } = source.audience;
+  const markIds = [...earlierIdsOf(source.audience), ...earlier, ...named];
   const openIds = filters.flatMap(({ opened }) => opened ?? []);
   if (listIds.length + markIds.length + openIds.length === 0) return async () => NO_FACTS;
 
+  // Those broadcasts have been replaced, so what they sent stays as it is.
+  let messages: Map<string, Message[]> | undefined;
+
   return async (ids) => {
+    if (skipsUnchanged) messages ??= await readMessages(db, place.app, earlier);
     const chunks = [...new Set(ids.map(chunkOf))];
     const [lists, marks, openers] = await Promise.all([
       readEach(listIds, readList),
       readEach(markIds, (id) => readMarks(id, ids)),
       readEach(openIds, (id) => readEach(chunks, (chunk) => db.redis.getBuffer(keys.openers(place, id, chunk)))),
     ]);
+    const markOf = (broadcast: string, id: number): Mark => marks.get(broadcast)?.(id) ?? NO_MARK;
     return {
       isListed: (list, userId) => lists.get(list)?.has(userId) ?? false,
-      ended: (broadcast, id, group) => isMarkIn(marks.get(broadcast)?.(id) ?? NO_MARK, group),
+      ended: (broadcast, id, group) => isMarkIn(markOf(broadcast, id), group),
+      markOf,
+      messageAt: (broadcast, revision) => messages?.get(broadcast)?.[revision],
       opened: (broadcast, id) => isOpener(openers.get(broadcast)?.get(chunkOf(id)), id),
     };
   };

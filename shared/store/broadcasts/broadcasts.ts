@@ -98,6 +98,16 @@ export async function readMessageAt(db: Database, broadcast: Broadcast, revision
   return text ? JSON.parse(text) : broadcast.message;
 }
 
+/** Each of these broadcasts' messages, by revision. */
+export async function readMessages(db: Database, app: string, ids: string[]): Promise<Map<string, Message[]>> {
+  const messages = new Map<string, Message[]>();
+  for (const broadcast of await readBroadcasts(db, app, ids)) {
+    const revisions = [...Array(broadcast.revision + 1).keys()];
+    messages.set(broadcast.id, await Promise.all(revisions.map((revision) => readMessageAt(db, broadcast, revision))));
+  }
+  return messages;
+}
+
 /** The story of a broadcast. One that nothing has followed costs no read. */
 export async function readStory(db: Database, broadcast: Broadcast): Promise<Story> {
   const { app, id, origin, followUps } = broadcast;

@@ -1,5 +1,6 @@
 // A broadcast's opens lie on the shards of those who opened it, so no one slot takes them all.
 import type { Broadcast } from '../../domain/broadcasts/broadcast.ts';
+import { groupBy } from '../../domain/common/values.ts';
 import { CHUNK_IDS, chunkOf } from '../../domain/packed/id-sets.ts';
 import { addTo, type Ledger } from '../../domain/packed/ledger.ts';
 import { dayOfBroadcast } from '../../domain/stats/day.ts';
@@ -15,14 +16,19 @@ import { addToOutbox, aroundEvents } from '../subscribers/outbox.ts';
 
 export interface Open {
   location: Location;
-  /** The counters to add one to. */
+  /** The counters to add one to, if it is the subscriber's first open in the story. */
   fields: string[];
+  /** The same for any other. */
+  laterFields: string[];
+  /** The broadcast in whose day a first open counts. */
+  creditedTo: Broadcast;
   /** For the `pushes.opened` webhook, if the app has one. */
   event?: object;
 }
 
 interface Call {
-  opens: { bit: number; fields: string[]; dayField: string; event?: string }[];
+  opens: { bit: number; fields: string[]; laterFields: string[]; dayField: string; event?: string }[];
+  bitmaps: number;
   outbox: string[];
   keepMs: number;
   dayKeepMs: number;
@@ -34,29 +40,41 @@ function openersKey(id: string, location: Location): string {
   return keys.openers(location, id, chunkOf(location.id));
 }
 
-/** Counts each open, if it is the first of this broadcast by its subscriber. */
-export async function recordOpens(db: Database, broadcast: Broadcast, opens: Open[], keepMs: number): Promise<void> {
-  const [{ app, id }, day] = [broadcast, dayOfBroadcast(broadcast)];
+/** Counts each open, if it is the first of this broadcast by its subscriber. `others` are the rest of its story. */
+export async function recordOpens(
+  db: Database,
+  { app, id }: Broadcast,
+  others: string[],
+  opens: Open[],
+  keepMs: number,
+): Promise<void> {
+  const ids = [id, ...others];
+  function record(shard: number, day: number, here: Open[]): Promise<number> {
+    const bitmaps = here.flatMap(({ location }) => ids.map((member) => openersKey(member, location)));
+    return open(
+      db.redis,
+      [keys.opens(app, shard, id), keys.activity(app, shard, day), keys.outbox(shard), ...bitmaps],
+      {
+        opens: here.map(({ location, fields, laterFields, creditedTo, event }) => ({
+          bit: location.id % CHUNK_IDS,
+          fields,
+          laterFields,
+          dayField: opensField(creditedTo.id, location.platform),
+          event: JSON.stringify(event),
+        })),
+        bitmaps: ids.length,
+        outbox: aroundEvents(app, 'pushes.opened'),
+        keepMs: Math.round(keepMs),
+        dayKeepMs: KEPT_MS,
+      },
+    );
+  }
   await Promise.all(
-    [...new Set(opens.map(({ location }) => location.shard))].map((shard) => {
-      const here = opens.filter(({ location }) => location.shard === shard);
-      const bitmaps = here.map(({ location }) => openersKey(id, location));
-      return open(
-        db.redis,
-        [keys.opens(app, shard, id), keys.activity(app, shard, day), keys.outbox(shard), ...bitmaps],
-        {
-          opens: here.map(({ location, fields, event }) => ({
-            bit: location.id % CHUNK_IDS,
-            fields,
-            dayField: opensField(id, location.platform),
-            event: JSON.stringify(event),
-          })),
-          outbox: aroundEvents(app, 'pushes.opened'),
-          keepMs: Math.round(keepMs),
-          dayKeepMs: KEPT_MS,
-        },
-      );
-    }),
+    [...groupBy(opens, ({ location }) => location.shard)].flatMap(([shard, ofShard]) =>
+      [...groupBy(ofShard, ({ creditedTo }) => dayOfBroadcast(creditedTo))].map(([day, here]) =>
+        record(shard, day, here),
+      ),
+    ),
   );
 }
 

@@ -1,6 +1,8 @@
 -- Counts some opens of one broadcast on one shard, each subscriber's only once.
--- KEYS          the broadcast's counters, its day's activity, the outbox, then the openers' bitmap for each open
--- call.opens    bit, fields (of the counters), dayField, and event (JSON, if a webhook wants it)
+-- KEYS          the broadcast's counters, a day's activity, the outbox, then `call.bitmaps` bitmaps of openers for each
+--               open: the broadcast's own, and those of the rest of its story
+-- call.opens    bit, and event (JSON, if a webhook wants it). A subscriber's first open in the story adds one to the
+--               counters `fields` and to the day's `dayField`. Any other adds one to `laterFields`.
 -- call.outbox   the text of an outbox entry before and after its events
 -- call.keepMs, call.dayKeepMs
 -- Returns how many were new.
@@ -8,11 +10,15 @@ local call = cjson.decode(ARGV[1])
 local counters, activity, events, new = {}, {}, {}, 0
 
 for position, open in ipairs(call.opens) do
-  local openers = KEYS[3 + position]
-  if redis.call('SETBIT', openers, open.bit, 1) == 0 then
-    redis.call('PEXPIRE', openers, call.keepMs, 'NX')
-    for _, field in ipairs(open.fields) do counters[field] = (counters[field] or 0) + 1 end
-    activity[open.dayField] = (activity[open.dayField] or 0) + 1
+  local own = 4 + (position - 1) * call.bitmaps
+  if redis.call('SETBIT', KEYS[own], open.bit, 1) == 0 then
+    redis.call('PEXPIRE', KEYS[own], call.keepMs, 'NX')
+    local isFirst = true
+    for other = own + 1, own + call.bitmaps - 1 do
+      isFirst = isFirst and redis.call('GETBIT', KEYS[other], open.bit) == 0
+    end
+    for _, field in ipairs(isFirst and open.fields or open.laterFields) do counters[field] = (counters[field] or 0) + 1 end
+    if isFirst then activity[open.dayField] = (activity[open.dayField] or 0) + 1 end
     events[#events + 1] = open.event
     new = new + 1
   end

@@ -1,4 +1,5 @@
-// Format 2 had one `phase` for each combination of a broadcast's stage and its holds.
+// Format 2 had one `phase` for each combination of a broadcast's stage and its holds. It also listed the variants
+// that a correction left as they were, where now each reader's text is compared.
 import type { Lifecycle } from '../../../domain/broadcasts/lifecycle.ts';
 import { stampOf } from '../../broadcasts/broadcasts.ts';
 import { keys } from '../../keys.ts';
@@ -20,13 +21,18 @@ export const stages: MigrationStep = {
   name: 'stages and holds',
   run: (db) =>
     db.walk(keys.broadcast('*', '*'), async (found) => {
-      const stamps = await pipelined<string | null>(
+      const records = await pipelined<(string | null)[]>(
         db.redis,
-        found.map((key) => ['hget', key, 'state']),
+        found.map((key) => ['hmget', key, 'state', 'parts']),
       );
       const step = new Transaction();
       for (const [position, key] of found.entries()) {
-        const { phase, ...standing } = JSON.parse(stamps[position] ?? '{}');
+        const [{ phase, ...standing }, parts] = (records[position] ?? []).map((text) => JSON.parse(text ?? '{}'));
+        const { except, ...audience } = parts.audience ?? {};
+        if (except?.variants) {
+          const compared = { ...audience, earlier: except.ids, skipsUnchanged: true };
+          step.add('HSET', key, 'parts', JSON.stringify({ ...parts, audience: compared }));
+        }
         if (phase)
           step.add('HSET', key, 'state', stampOf({ ...standing, ...(HELD_PHASES[phase] ?? { stage: phase }) }));
       }
