@@ -43,7 +43,8 @@ interface Next {
 
 /** Announces the end, and discards the lanes once no failover can lose it. */
 async function clear(node: WorkerNode, story: Story, id: string, isSafe: ConfirmChange): Promise<Story | undefined> {
-  const [{ store }, broadcast] = [node, memberOf(story, id)];
+  const { store } = node;
+  const broadcast = memberOf(story, id);
   const { app, createdAt, summary = {} } = broadcast;
   const data = { id, state: stateOf(broadcast), counts: countsOf(totalOf(summary)) };
   if (!isUnlisted(broadcast)) await announce(node, app, 'broadcast.finished', data, `${id} ${createdAt}`);
@@ -88,7 +89,8 @@ async function approachStart(node: WorkerNode, story: Story, id: string): Promis
 /** Takes one step. Gives the story as it should now be stored, or says when there will be more to do. */
 async function advance(node: WorkerNode, story: Story, id: string): Promise<Story | Next> {
   const { store } = node;
-  const [broadcast, now] = [memberOf(story, id), node.now()];
+  const broadcast = memberOf(story, id);
+  const now = node.now();
   if (broadcast.cleared) return expire(node, story);
   if (broadcast.finishedAt) return { errand: (isSafe) => clear(node, story, id, isSafe) };
   if (hasHold(broadcast, 'count')) return { errand: () => finishCount(store, node.appOf(broadcast.app), story, id) };
@@ -98,7 +100,8 @@ async function advance(node: WorkerNode, story: Story, id: string): Promise<Stor
     return { errand: () => announceReview(node, broadcast).then(() => writeStory(store, story, announced, id)) };
   }
   if (allows(broadcast, 'finish')) {
-    const [lanes, flush] = [lanesOf(store, broadcast), controlOf(broadcast) === 'cancel'];
+    const lanes = lanesOf(store, broadcast);
+    const flush = controlOf(broadcast) === 'cancel';
     const orders = { plannedAt: plannedAtOf(broadcast), flush, mayGrow: mayGrow(broadcast) };
     const { isFlushing, ledgers } = await driveLanes(store, lanes, orders);
     // A failover has lost the cancel, but the lanes have begun to count their pushes off.

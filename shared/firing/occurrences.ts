@@ -39,7 +39,8 @@ const expiryOf = ({ broadcast }: Schedule, occurrence: Occurrence): number =>
   lastExpiry(deliveryAt(broadcast, occurrence));
 
 function remakeOf(story: Story): Origin | undefined {
-  const [head, last] = [story[0], story.at(-1)];
+  const head = story[0];
+  const last = story.at(-1);
   return head && last && { kind: 'remake', id: last.id, head: head.id };
 }
 

@@ -85,7 +85,9 @@ async function rehearseSource(
   const covered = { ...source, unserved, story };
   const { surveys, approximate } = await survey(store, app, covered, { ...coverage, totals }, counting);
 
-  const [all, byPlatform, byLocale]: [Ledger, Ledger, Ledger] = [{}, {}, {}];
+  const all: Ledger = {};
+  const byPlatform: Ledger = {};
+  const byLocale: Ledger = {};
   const flows = new Map<string, Flow>();
   function wavesOf(platform: Platform, service: string): Wave[] {
     const account = app.accounts[platform];

@@ -63,7 +63,8 @@ export function launch(
   { firedBy, authors, idempotencyKey }: Sender,
   propose: (id: string) => Promise<Made>,
 ): Promise<Fired> {
-  const [id, fingerprint] = [idFor(app, idempotencyKey), fingerprintOf(request)];
+  const id = idFor(app, idempotencyKey);
+  const fingerprint = fingerprintOf(request);
   async function repeated(): Promise<Fired | undefined> {
     const broadcast = idempotencyKey && (await readBroadcast(context.store, app.name, id));
     if (broadcast && broadcast.fingerprint !== fingerprint) throw KEY_REUSED;

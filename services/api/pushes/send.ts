@@ -109,7 +109,8 @@ export async function sendPushes(
   assertBelowThreshold(app, authors, recipients.length);
   const claimed = earlier ?? (claimant && (await claim(store, app.name, claimant)));
   if (claimed?.fingerprint !== claimant?.fingerprint) throw KEY_REUSED;
-  const [id, terms] = [claimed?.id ?? randomId(), stored?.terms ?? termsOf(store, request, recipients)];
+  const id = claimed?.id ?? randomId();
+  const terms = stored?.terms ?? termsOf(store, request, recipients);
   await put(store, app.name, sharesOf(app.name, id, terms, addressed(id, terms, request, recipients)));
   return receiptOf(
     id,

@@ -105,7 +105,8 @@ export function openCounter(context: Context): (app: App, id: string, open: Open
       Promise.all(reports.map(({ device }) => sentRendition(app, broadcast, device))),
       Promise.all(earlier.length > 0 ? reports.map(({ device }) => firstSentOf(earlier, device)) : []),
     ]);
-    const [opens, sightings]: [Open[], Stored[]] = [[], []];
+    const opens: Open[] = [];
+    const sightings: Stored[] = [];
     for (const [position, { device, action }] of reports.entries()) {
       const counted = renditions[position];
       if (!counted) continue;

@@ -43,7 +43,8 @@ function stateNow(
 
 /** A filter's share is not known up front, so the scan so far stands for the rest. */
 function estimate(broadcast: Broadcast, { matched = 0, scanned = 0, maxId = 0, idsBefore = 0 }: Ledger): number {
-  const [done, all] = [scanned - idsBefore, maxId - idsBefore];
+  const done = scanned - idsBefore;
+  const all = maxId - idsBefore;
   const { filter, only } = broadcast.audience;
   const isEveryone = Object.keys(filter).length === 0 && !only;
   if (isEveryone || done < all / 10 || !done) return Math.max(matched, broadcast.estimated);

@@ -136,7 +136,8 @@ async function candidatesFor(
   userId: string,
   devices: Stored[],
 ): Promise<Candidate[]> {
-  const [now, { traceDays }] = [store.clock.now(), config()];
+  const now = store.clock.now();
+  const { traceDays } = config();
   const since = now - traceDays * DAY_MS;
   // A broadcast at a local time can be entered under tomorrow.
   const days = Array.from({ length: dayOf(now) - dayOf(since) + 2 }, (_unused, offset) => dayOf(since) + offset);

@@ -40,7 +40,8 @@ async function readUserIds(db: Database, place: Place, ids: number[], at: number
   if (!profiles.some((profile) => profile && new Profile(profile).userId)) return [];
   const [addresses = []] = await readRows(db.redis, place, ids, ['addresses']);
   return profiles.map((profile, position) => {
-    const [userId, address] = [profile && new Profile(profile).userId, addresses[position]];
+    const userId = profile && new Profile(profile).userId;
+    const address = addresses[position];
     return userId && address && wasSignedInBy({ signedInAt: signedInAtIn(address) }, at) ? userId : null;
   });
 }
@@ -62,7 +63,8 @@ async function* recipientsIn(db: Database, broadcast: Broadcast, place: Place): 
       const userIds = await readUserIds(db, place, ids, beganAt(broadcast));
       yield ids.map((id, position) => {
         const { outcome, reason, variant } = outcomes(markOf(id).label as string);
-        const [name, userId] = [subscriberId({ app: place.app, platform, shard, id }), userIds[position] ?? null];
+        const name = subscriberId({ app: place.app, platform, shard, id });
+        const userId = userIds[position] ?? null;
         return { id: name, userId, platform, outcome, reason, variant, opened: isOpener(openers, id) };
       });
     }
@@ -70,7 +72,8 @@ async function* recipientsIn(db: Database, broadcast: Broadcast, place: Place): 
 }
 
 export async function* recipientsOf({ store, config }: Context, app: App, id: string): AsyncGenerator<Recipient[]> {
-  const [broadcast, { traceDays }] = [await requireBroadcast(store, app.name, id), config()];
+  const broadcast = await requireBroadcast(store, app.name, id);
+  const { traceDays } = config();
   function assertKept(): void {
     if (hasOutcomes(broadcast, store.clock.now() - traceDays * DAY_MS)) return;
     throw new SalvoError('conflict', `Who got a broadcast is kept for traceDays (${traceDays}), and ${id} is older.`);

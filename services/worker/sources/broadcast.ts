@@ -75,7 +75,8 @@ export class BroadcastSource implements Source {
   }
 
   planFor(lane: Lane): Plan {
-    const [key, app] = [`${lane.tube} ${lane.shard}`, this.node.appOf(lane.app)];
+    const key = `${lane.tube} ${lane.shard}`;
+    const app = this.node.appOf(lane.app);
     const known = this.plans.get(key);
     if (known?.app === app) return known.plan;
     const plan = planOf(this.node.store, app, this.record, placeOf(lane));

@@ -59,7 +59,8 @@ export class PersonalSource implements Source {
       lane,
       byRequest(items, ({ subscriberId }) => subscriberId),
     );
-    const [place, app] = [placeOf(lane), this.node.appOf(this.app)];
+    const place = placeOf(lane);
+    const app = this.node.appOf(this.app);
     const envelopes: Envelope[] = [];
     return {
       decide(profile, at) {

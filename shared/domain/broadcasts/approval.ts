@@ -54,7 +54,8 @@ export function wordsOf(message: Message): string[] {
 
 /** A follow-up has the authors of what it is made from too, unless a server key has replaced all the words. */
 export function followUpAuthors(from: Broadcast, message: Message, authors: Author[]): Author[] {
-  const [earlier, words] = [new Set(wordsOf(from.message)), wordsOf(message)];
+  const earlier = new Set(wordsOf(from.message));
+  const words = wordsOf(message);
   const isServersOwn = authors.length === 0 && words.length > 0 && !words.some((text) => earlier.has(text));
   return isServersOwn ? [] : joinAuthors(from.authors, authors);
 }

@@ -74,7 +74,8 @@ export function renditionsIn(
   const { winner, testPercent = 0 } = audience;
   const narrowed = winner && narrowedTo(message, winner.variant);
   if (!winner || !narrowed) return drawn;
-  const [won, draw] = [renditionsOf(narrowed, place, audience.seed, delivery.startsAt), sliceDrawer(audience, place)];
+  const won = renditionsOf(narrowed, place, audience.seed, delivery.startsAt);
+  const draw = sliceDrawer(audience, place);
   return (profile, facts) =>
     (draw(profile.id) >= testPercent || isAmong(winner, profile.id, facts) ? won : drawn)(profile, facts);
 }

@@ -81,7 +81,8 @@ export function winnerRefusal(basis: Basis, variant?: string): string | undefine
   if (!target.audience.testPercent || target.origin?.variant !== undefined) {
     return 'This broadcast had no testPercent, so no part of its audience is left.';
   }
-  const [refusal, winner] = [storyRefusal(basis), winnerOf(story)];
+  const refusal = storyRefusal(basis);
+  const winner = winnerOf(story);
   if (refusal || !winner) return refusal;
   const mayGoOn = isCancelled(winner) && !replacementOf(story, winner);
   if (mayGoOn && (variant ?? winner.origin?.variant) === winner.origin?.variant) {
@@ -118,7 +119,8 @@ export function wholeMessage(story: Story, member: Broadcast, message = member.m
 
 /** The target's filter, widened to those who got the story under the earlier audiences of its schedule. */
 function withFormerReaders({ story, target, outcomesFrom }: Basis): Filter {
-  const [former, { filter }] = [formerMembers(story), target.audience];
+  const former = formerMembers(story);
+  const { filter } = target.audience;
   const remake = story[former.length] as Broadcast;
   // A correction of the remake has them already, and passes them on.
   if (isSame(filter, {}) || replacementOf(story, remake)) return filter;

@@ -37,7 +37,8 @@ export function factReader(
   readList: ListReader,
   readMarks: (broadcast: string, ids: number[]) => Promise<MarkOf>,
 ): (ids: number[]) => Promise<Facts> {
-  const [filters, listIds] = [filtersOf(source), userListsOf(source)];
+  const filters = filtersOf(source);
+  const listIds = userListsOf(source);
   const named = filters.flatMap(({ received, missed }) => [received ?? [], missed ?? []].flat());
   const { earlier = [], skipsUnchanged } = source.audience;
   const markIds = [...earlierIdsOf(source.audience), ...earlier, ...named];

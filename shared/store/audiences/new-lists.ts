@@ -51,7 +51,8 @@ async function findList(db: Database, app: string, hash: string, userIds: string
  * one of the two takes out a user who is erased just now.
  */
 async function writeList(db: Database, { app, id, userIds }: NewList): Promise<void> {
-  const [key, waiting] = [keys.userList(app, id), keys.newUserLists(app)];
+  const key = keys.userList(app, id);
+  const waiting = keys.newUserLists(app);
   const first = new Transaction().add('HSET', waiting, id, WAITING).add('PEXPIRE', waiting, UNOWNED_MS);
   await first.commit(db.redis, 'new-work');
   for (let start = 0; start < userIds.length; start += IDS_PER_CALL) {

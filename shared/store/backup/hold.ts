@@ -67,7 +67,8 @@ export async function holdPushes(db: Database, pushes: WaitingPushes, now: numbe
 }
 
 export async function holdSchedules(db: Database, app: string, now: number): Promise<SkippedSchedule[]> {
-  const [step, skipped] = [new Transaction(), [] as SkippedSchedule[]];
+  const step = new Transaction();
+  const skipped = [] as SkippedSchedule[];
   for (const before of (await readSchedules(db, app)).filter(({ paused }) => !paused)) {
     const made = await readBroadcasts(
       db,
@@ -98,7 +99,8 @@ export async function holdLive(db: Database, ref: LiveRef, now: number): Promise
 
   const isOver = !before.endedAt && endsAt(before) <= now;
   const event = { ...(isOver ? ended(record, {}, endsAt(before)) : before), alert: undefined };
-  const [{ sequence }, { sent }] = [event, countsOf(totalOf(Object.fromEntries(ofStart)))];
+  const { sequence } = event;
+  const { sent } = countsOf(totalOf(Object.fromEntries(ofStart)));
   await writeEvent(db, record, event);
   await writeChannel(db, record, { sequence, busyUntil: 0, failures: 0 });
   await writeRound(db, record, { ...round, sequence, starts: sent });

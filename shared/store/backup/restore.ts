@@ -89,7 +89,8 @@ async function claimEmpty(redis: Connection, restoringSince: string): Promise<vo
 }
 
 async function load(db: Database, { file, split }: BackupSurvey): Promise<number> {
-  let [subscribers, items] = [0, 0];
+  let subscribers = 0;
+  let items = 0;
   const waiting: KeyEntry[] = [];
   async function flush(): Promise<void> {
     items = 0;
@@ -194,7 +195,8 @@ export async function restoreBackup(
     await convertRestored(db, lock, Number(header.format.version));
     const restoredAt = clock.now();
     await noteDoubt(db, survey, restoredAt, wasStopped);
-    const [unfinished, waitingPushes] = [await reconcile(db, survey), [...survey.waitingPushes.values()]];
+    const unfinished = await reconcile(db, survey);
+    const waitingPushes = [...survey.waitingPushes.values()];
     const work = { unfinished, waitingPushes, skippedSchedules: [], liveEvents: [] };
     const left = wasStopped ? work : await hold(db, survey, work, restoredAt);
     // Once the restore has ended, nothing would notice that a shard has lost a part of it.

@@ -80,7 +80,8 @@ const splitMarks = byId((log) => {
 const splitBitmap = byId((bitmap) => (ids) => {
   const part = Buffer.alloc(bitmap.length);
   for (const id of ids) {
-    const [at, bit] = [(id % CHUNK_IDS) >> 3, 128 >> (id % 8)];
+    const at = (id % CHUNK_IDS) >> 3;
+    const bit = 128 >> (id % 8);
     if (at < part.length) part.writeUInt8(part.readUInt8(at) | (bitmap.readUInt8(at) & bit), at);
   }
   return part.some(Boolean) ? part : Buffer.alloc(0);

@@ -86,7 +86,9 @@ export function openEvent(db: Database, { location, record }: Stored, about: obj
 
 /** For an open that is stored elsewhere, as a personal push's is. */
 export async function announceOpen(db: Database, device: Stored, about: object): Promise<void> {
-  const [event, step, { app, shard }] = [openEvent(db, device, about), new Transaction(), device.location];
+  const event = openEvent(db, device, about);
+  const step = new Transaction();
+  const { app, shard } = device.location;
   if (event) addToOutbox(step, app, shard, { kind: 'batch', type: 'pushes.opened', data: { events: [event] } });
   await step.commit(db.redis, 'new-work');
 }

@@ -5,7 +5,8 @@ import { keys } from '../keys.ts';
 import type { Span } from '../masters/record.ts';
 import type { Transaction } from '../redis/transaction.ts';
 
-const [HALTED, RESUMED] = ['halted:', 'resumed:'];
+const HALTED = 'halted:';
+const RESUMED = 'resumed:';
 
 const isHalted = (broadcast: Broadcast | undefined): boolean =>
   broadcast !== undefined && controlOf(broadcast) !== 'run';

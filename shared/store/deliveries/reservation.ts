@@ -53,7 +53,8 @@ export interface Rule<Push> {
 }
 
 /** A hold is one of these letters and its lines. */
-const [ASKED, GRANTED] = ['a', 'g'];
+const ASKED = 'a';
+const GRANTED = 'g';
 
 /** A page on which the batch may have a hold. */
 interface Held<Push> extends Page<Push> {
@@ -121,7 +122,8 @@ export class Reservation<Push extends { id: number }> {
     const [reachedPages, keptPages] = [byLog(this.pagesOf(left)), byLog(kept)];
     const touched = [...new Map([...reachedPages, ...keptPages, ...byLog(this.held)]).values()];
     const pages = touched.map(({ rule, log, stale }) => {
-      const [reached, holding] = [reachedPages.get(log), keptPages.get(log)];
+      const reached = reachedPages.get(log);
+      const holding = keptPages.get(log);
       const { holdMs, keepMs } = rule;
       const hold = holding && GRANTED + rule.holdOf(holding.pushes, now);
       return { hold, holdMs, keepMs, stale, ...(reached && rule.reachedBy(reached.pushes, now)) };

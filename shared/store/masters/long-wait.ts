@@ -12,7 +12,8 @@ const RETRY_MS = 250;
 export async function beginLongChange(
   db: Pick<Database, 'redis' | 'shards' | 'beginChange'>,
 ): Promise<() => Promise<boolean>> {
-  const [doubtMs, confirm] = [await readDoubtMs(db), db.beginChange()];
+  const doubtMs = await readDoubtMs(db);
+  const confirm = db.beginChange();
   return async () => {
     const deadline = performance.now() + GIVE_UP_MS;
     while (!(await confirm())) {

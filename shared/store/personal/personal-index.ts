@@ -33,7 +33,8 @@ function logOf({ app, shard }: AppShard, day: number, kind: string, id: number):
 export function indexLinesOf(shares: Share[], now: number): Map<string, { lines: string; keepMs: number }> {
   const logs = new Map<string, { lines: string; keepMs: number }>();
   for (const { id: request, lane, terms, pushes } of shares) {
-    const [day, idsByLog] = [dayOf(terms.keptUntil), new Map<string, string>()];
+    const day = dayOf(terms.keptUntil);
+    const idsByLog = new Map<string, string>();
     const note = (kind: string, id: number): void => {
       const key = logOf(lane, day, kind, id);
       idsByLog.set(key, `${idsByLog.get(key) ?? ''} ${id % IDS_PER_LOG} `);
