@@ -138,7 +138,7 @@ export class Drill extends Fleet {
     await this.admins.check();
     if (this.feed.id) await checkLive(this);
     await this.probe();
-    this.measure('repeats', await checkSends(this));
+    await checkSends(this);
     await checkSweep(this);
     const { untried } = verdict;
     if (this.scenario.triesEveryRule) verdict.check('bit', untried.length === 0, () => `Nothing tried: ${untried}`);

@@ -7,7 +7,9 @@ import type { Send } from '../clients/senders.ts';
 import type { Drill } from '../drill.ts';
 import { LAG_MS, mayBeLost } from './doubt.ts';
 
-const ENDING_MS = 60_000;
+/** A send is stuck if it has not ended when no push at all has arrived for this long, or after the longest wait. */
+const SILENCE_MS = 30_000;
+const LONGEST_WAIT_MS = 240_000;
 
 type Pushes = Map<Phone, { token: string; timeMs: number }[]>;
 
@@ -95,17 +97,20 @@ function checkPushes({ verdict, readers, failovers }: Drill, send: Send, endedAt
   }
 }
 
-/** Lets every send end, and judges it. It gives the number of repeats. */
+/** Lets every send end, and judges it. */
 export async function checkSends(drill: Drill) {
-  const { caller, senders } = drill;
+  const { caller, senders, simulator } = drill;
   await findInHistory(drill);
   await resumePaused(drill);
-  const deadline = Date.now() + ENDING_MS;
+  const startedAt = Date.now();
+  const isSilent = () => Date.now() > Math.max(startedAt, simulator.stats().lastMs) + SILENCE_MS;
   const statuses = new Map();
   for (const send of senders.sends.filter(({ id }) => id)) {
     const read = () => caller.read(`${send.path}/${send.id}`);
-    statuses.set(send, await poll(deadline - Date.now(), read, (status) => !status || hasEnded(send, status)));
+    const isOver = (status) => !status || hasEnded(send, status) || isSilent();
+    statuses.set(send, await poll(startedAt + LONGEST_WAIT_MS - Date.now(), read, isOver));
   }
+  drill.measure('wait for the last send (ms)', Date.now() - startedAt);
   const byTitle = readPushes(drill);
   let repeats = 0;
   for (const send of senders.sends) {
@@ -114,5 +119,5 @@ export async function checkSends(drill: Drill) {
     checkPushes(drill, send, status?.finishedAt ? Date.parse(status.finishedAt) : Infinity, pushes);
     repeats += [...pushes.values()].flat().length - pushes.size;
   }
-  return repeats;
+  drill.measure('repeats', repeats);
 }
