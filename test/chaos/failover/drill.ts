@@ -27,6 +27,8 @@ import { Verdict } from './verdict.ts';
 const MENDING_MS = 45_000;
 /** Salvo promises to outlast one failover at a time, so each finds it at rest from the last. */
 const REST_MS = 3000;
+/** Enough for each master to have several, at half the default's cost for a small broadcast. */
+const CLUSTER_SHARDS = 8;
 const MOST_ARRIVALS = 1e6;
 
 export interface FailoverScenario {
@@ -99,6 +101,7 @@ export class Drill extends Fleet {
     this.configure({ news, ...Object.fromEntries(SPARE_APPS.map((name) => [name, {}])) }, { limits });
     this.topology = await (topology === 'cluster' ? clusterTopology : sentinelTopology)(this, this.replyLoss, replicas);
     this.redisUrl = this.topology.url;
+    if (topology === 'cluster') this.shards = CLUSTER_SHARDS;
     const [first, second] = await Promise.all([
       this.start('api'),
       this.start('api'),
