@@ -79,9 +79,9 @@ test('so does a backup of format 2', async () => {
     const { redis, url } = await useEmptyRedis();
     const text = gunzipSync(readFileSync('test/fixtures/format-2.salvo')).toString();
     // Its keys expire by the real clock.
-    const later = (_all, at) => `"expiresAt":${Number(at) + Date.now() - FORMAT_2.writtenAt + 600_000}}`;
+    const later = (_all, at) => `"expiresAt":${Number(at) + Date.now() - FORMAT_2.writtenAt + 600_000}`;
     const file = join(useFolder(), 'backup');
-    writeFileSync(file, gzipSync(readdresser(FORMAT_2, webhookUrl)(text).replace(/"expiresAt":(\d+)\}$/gm, later)));
+    writeFileSync(file, gzipSync(readdresser(FORMAT_2, webhookUrl)(text).replace(/"expiresAt":(\d+)/g, later)));
     await restoreBackup(redis, await surveyBackup(file, 3), { wasStopped: true });
     return url;
   }
