@@ -117,9 +117,7 @@ test('a failover puts nothing in doubt of a broadcast that was paused throughout
 
 test('a correction follows a device through changes of platform and a merge', async () => {
   const stack = await useNewsroom();
-  const [first, second, third, fourth] = ['first', 'second', 'third', 'fourth'].map((name) =>
-    tokenFor('android', name),
-  );
+  const [first, second, third, fourth, fifth] = [1, 2, 3, 4, 5].map((name) => tokenFor('android', name));
   await stack.register([{ platform: 'android', token: first, topics: ['moves'] }]);
   const id = await stack.fire({ ...TYPO, audience: { topics: ['moves'] } });
   await stack.finish(id);
@@ -128,12 +126,15 @@ test('a correction follows a device through changes of platform and a merge', as
   await stack.register([{ platform: 'android', token: third, previousToken: second }]);
   expect(await stack.trace(id, third)).toMatchObject({ outcome: 'sent' });
 
-  // The last change comes while the correction waits.
-  await stack.register([{ platform: 'android', token: third, quietHours: stack.quietHours() }]);
+  // One change comes before the correction's scan gets to the device, and one while its push waits.
   const correction = await stack.correct(id);
+  await stack.follow(correction, 'pause');
+  await stack.workUntil(async () => (await stack.store.redis.keys(`*:lane:${correction}:ledger`)).length === 8);
+  await stack.register([{ platform: 'ios', token: fourth, previousToken: third, quietHours: stack.quietHours() }]);
+  await stack.follow(correction, 'resume');
   await stack.workUntil(async () => (await stack.status(correction)).counts.deferred);
-  await stack.register([{ platform: 'ios', token: fourth, previousToken: third }]);
+  await stack.register([{ platform: 'android', token: fifth, previousToken: fourth }]);
   stack.moveClock(3 * HOUR_MS);
   await stack.finish(correction);
-  expect(stack.showing('Fixed')).toEqual([fourth]);
+  expect(stack.showing('Fixed')).toEqual([fifth]);
 });

@@ -8,6 +8,7 @@ import { mayGrow } from '../../../shared/domain/time/late-joiners.ts';
 import { lastExpiry } from '../../../shared/domain/time/timing.ts';
 import { idsOf } from '../../../shared/store/audiences/plan.ts';
 import { passesScan } from '../../../shared/store/broadcasts/approval.ts';
+import { passOnScanned } from '../../../shared/store/deliveries/pass-on.ts';
 import type { Lane } from '../../../shared/store/keys.ts';
 import type { IdRuns } from '../../../shared/store/subscribers/id-runs.ts';
 import { agendaEntry } from '../../../shared/store/tubes/agenda.ts';
@@ -87,7 +88,9 @@ async function scan(node: WorkerNode, source: BroadcastSource, claim: Claim, job
   ) {
     return void (await node.settle(claim, { puts: [{ queue: 'scan', job, dueAt: now }] }));
   }
-  const scanned = ids.between(afterId, lastId).size;
+  const covered = ids.between(afterId, lastId);
+  await node.persist(() => passOnScanned(node.store, source.record, lane, covered));
+  const scanned = covered.size;
   if (!since) tally.counts.scanned = scanned;
 
   // A later pass relies on the marks, so they must outlast the broadcast.

@@ -17,7 +17,7 @@ import { recountedField } from '../../../shared/domain/stats/story-counts.ts';
 import { type Plan, planOf } from '../../../shared/store/audiences/plan.ts';
 import { readStory } from '../../../shared/store/broadcasts/broadcasts.ts';
 import { type CapTerms, capTermsOf } from '../../../shared/store/deliveries/caps.ts';
-import { passOn } from '../../../shared/store/deliveries/pass-on.ts';
+import { passOnGone } from '../../../shared/store/deliveries/pass-on.ts';
 import type { Lane } from '../../../shared/store/keys.ts';
 import { BURIED, REPEATED } from '../../../shared/store/personal/pushes.ts';
 import { type Job, placeOf } from '../../../shared/store/tubes/jobs.ts';
@@ -106,9 +106,9 @@ export class BroadcastSource implements Source {
     return earlier.filter(({ stage }) => stage === 'cancelling').map(({ id }) => ({ ...lane, name: id }));
   }
 
-  async passOn(lane: Lane, ids: number[]): Promise<void> {
+  passOn(lane: Lane, ids: number[]): Promise<void> {
     const { node, record } = this;
-    if (record.origin?.kind === 'correction') await node.persist(() => passOn(node.store, lane, record.platforms, ids));
+    return node.persist(() => passOnGone(node.store, record, lane, ids));
   }
 
   private async readStory(): Promise<Story> {

@@ -3,10 +3,11 @@
 import type { Place } from '../../domain/audiences/selection.ts';
 import { DAY_MS } from '../../domain/common/clock.ts';
 import { groupBy } from '../../domain/common/values.ts';
-import { chunkOf } from '../../domain/packed/id-sets.ts';
+import { CHUNK_IDS, chunkOf } from '../../domain/packed/id-sets.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
 import { Transaction } from '../redis/transaction.ts';
+import type { IdRuns } from '../subscribers/id-runs.ts';
 import { type Location, subscriberId } from '../subscribers/indexes.ts';
 import { carryUsage } from './carry.ts';
 
@@ -42,6 +43,14 @@ export function readFormerRows(db: Database, place: Place, ids: number[]): Promi
 
 export async function readSuccessors(db: Database, place: Place, ids: number[]): Promise<Location[]> {
   return [...(await readLists(db, keys.successors, place, ids)).values()].flat();
+}
+
+export async function readSuccessorsIn(db: Database, place: Place, ids: IdRuns): Promise<Location[]> {
+  const hashes = await Promise.all(
+    [...ids.chunks(CHUNK_IDS)].map((chunk) => db.redis.hgetall(keys.successors(place, chunk))),
+  );
+  const isAmong = (id: number): boolean => ids.runs.some(({ afterId, lastId }) => id > afterId && id <= lastId);
+  return hashes.flatMap(Object.entries).flatMap(([id, list]) => (isAmong(Number(id)) ? JSON.parse(list) : []));
 }
 
 /** Gives one row what others have been sent. Safe to repeat. */
