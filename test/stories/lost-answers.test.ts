@@ -1,12 +1,17 @@
 // Whatever is lost, a correction to those who received a push reaches every phone that may show it.
 import { expect, test } from 'vitest';
 import { HOUR_MS, iso, MINUTE_MS } from '../../shared/domain/common/clock.ts';
+import { keys } from '../../shared/store/keys.ts';
 import { LEASE_MS } from '../../shared/store/tubes/tubes.ts';
 import { eventually, READERS, useRewinds } from '../rewinds/support.ts';
+import { backUp, useRestored } from '../support/backup.ts';
 import { tokenFor } from '../support/stack.ts';
 import { asleep } from './desk.ts';
 
 const TYPO = { message: { title: 'Typo' } };
+
+const traceIn = async ({ call }, id: string, token: string) =>
+  (await call('GET', `broadcasts/${id}/trace?token=${token}`)).body.devices[0];
 
 async function useNewsroom() {
   const stack = await useRewinds();
@@ -28,8 +33,7 @@ async function useNewsroom() {
       [...new Map(simulator.arrivals().map((arrival) => [arrival.token, titleIn(arrival)]))]
         .filter(([, last]) => last === title)
         .map(([token]) => token),
-    trace: async (id: string, token: string) =>
-      (await stack.call('GET', `broadcasts/${id}/trace?token=${token}`)).body.devices[0],
+    trace: (id: string, token: string) => traceIn(stack, id, token),
     /** Gives the function that puts both shards back to now. */
     async markShards() {
       const rewinds = [await stack.mark(0), await stack.mark(1)];
@@ -106,7 +110,7 @@ test('a failover puts nothing in doubt of a broadcast that was paused throughout
   await stack.workUntil(stack.arrived);
   await stack.follow(id, 'pause');
   stack.moveClock(MINUTE_MS);
-  const seenAt = async (shard: number) => Number(await stack.store.redis.hget(`salvo:{${shard}}:master`, 'seenAt'));
+  const seenAt = async (shard: number) => Number(await stack.store.redis.hget(keys.master(shard), 'seenAt'));
   const pausedLongAgo = stack.store.clock.now();
   await eventually(async () => Math.min(await seenAt(0), await seenAt(1))).toBeGreaterThan(pausedLongAgo);
   await (await stack.markShards())();
@@ -137,4 +141,23 @@ test('a correction follows a device through changes of platform and a merge', as
   stack.moveClock(3 * HOUR_MS);
   await stack.finish(correction);
   expect(stack.showing('Fixed')).toEqual([fifth]);
+});
+
+test('a restore onto more shards keeps the gaps and the former rows', async () => {
+  const stack = await useNewsroom();
+  const [before, after] = ['before', 'after'].map((name) => tokenFor('android', name));
+  await stack.register([{ platform: 'android', token: before, topics: ['moves'] }]);
+  const moved = await stack.fire({ ...TYPO, audience: { topics: ['moves'] } });
+  await stack.finish(moved);
+  await stack.register([{ platform: 'ios', token: after, previousToken: before }]);
+  const rewind = await stack.markShards();
+  const lost = await stack.fire(TYPO);
+  await stack.finish(lost);
+  await rewind();
+  for (const shard of [0, 1]) await eventually(() => stack.store.redis.hget(keys.master(shard), 'gaps')).toBeTruthy();
+
+  const restored = await useRestored(await backUp(stack), 4, { workers: 0 });
+  expect(await traceIn(restored, moved, after)).toMatchObject({ outcome: 'sent' });
+  for (const token of stack.tokens)
+    expect(await traceIn(restored, lost, token)).toMatchObject({ mayHaveArrived: true });
 });
