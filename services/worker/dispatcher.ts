@@ -7,7 +7,7 @@ import type { Wakeup } from '../../shared/store/nodes/doorbell.ts';
 import { type DueTimer, readDueTimers, type TimerKind } from '../../shared/store/nodes/timers.ts';
 import { agendaEntry, type DueWork, readAgenda } from '../../shared/store/tubes/agenda.ts';
 import { RECHECK_MS, type WorkerNode } from './node/node.ts';
-import { LAST, rankOf } from './node/order.ts';
+import { goesAtFullSpeed, LAST, rankOf } from './node/order.ts';
 import { type Look, runTimer } from './timers.ts';
 
 const POLL_MS = 250;
@@ -139,7 +139,9 @@ export class Dispatcher {
     const record = await readBroadcast(node.store, timer.app, timer.id).catch(() => undefined);
     const start = (endTurn: () => void): void => node.spawn('a broadcast timer', this.run(timer, endTurn));
     const run = (): Promise<void> => new Promise<void>(start).finally(() => this.coordinating.delete(key));
-    node.scheduler.request(key, { rank: record ? rankOf(record) : LAST, run });
+    const rank = record ? rankOf(record) : LAST;
+    if (record && goesAtFullSpeed(record)) node.scheduler.noteFullSpeed(rank);
+    node.scheduler.request(key, { rank, run });
   }
 
   private async run(timer: DueTimer, endTurn?: () => void): Promise<void> {

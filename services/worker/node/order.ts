@@ -1,6 +1,8 @@
 // The order of sending. Whatever is scarce is handed out by it: a process's steps, a quota, a connection's room, probes.
-import { type Broadcast, plannedAtOf } from '../../../shared/domain/broadcasts/broadcast.ts';
+import { type Broadcast, controlOf, plannedAtOf } from '../../../shared/domain/broadcasts/broadcast.ts';
+import { hasStarted, isRunning } from '../../../shared/domain/broadcasts/lifecycle.ts';
 import { instantOf } from '../../../shared/domain/time/timing.ts';
+import { BATCH_SIZE } from '../../../shared/store/tubes/jobs.ts';
 
 const KINDS = ['personal', 'news', 'scheduled'] as const;
 
@@ -28,6 +30,12 @@ export function rankOf(broadcast: Broadcast): Rank {
   return isForLater && origin?.kind !== 'correction'
     ? { kind: 'scheduled', since: delivery.startsAt, firedAt }
     : { kind: 'news', since: firedAt, firedAt };
+}
+
+/** It is under way with no rate of its own, and is large enough to gain if others give way. */
+export function goesAtFullSpeed(broadcast: Broadcast): boolean {
+  const isUnderWay = hasStarted(broadcast) && isRunning(broadcast) && controlOf(broadcast) === 'run';
+  return isUnderWay && !broadcast.delivery.ratePerSecond && broadcast.estimated > BATCH_SIZE;
 }
 
 /** Negative if `one` goes before `other`. */

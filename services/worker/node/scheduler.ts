@@ -17,6 +17,9 @@ interface Step {
 /** The steps that give way form two lines, so that personal pushes never wait for a backlog. */
 type Line = 'personal' | 'broadcasts';
 
+/** How many times as long as the process was busy during a line's step it then rests. */
+const REST_FACTORS: Record<Line, number> = { personal: 1, broadcasts: 3 };
+
 export class Scheduler {
   private readonly spawn: (step: Promise<unknown>) => void;
   /** In order of arrival. */
@@ -87,11 +90,11 @@ export class Scheduler {
     this.spawn(step.run(line !== undefined).finally(leave));
   }
 
-  /** A line rests as long as the process was busy during its last step, so an idle process loses little. */
+  /** Only busy time counts, so a process that is waiting for a quota or a provider loses little. */
   private rest(line: Line, busyMs: number): void {
     setTimeout(() => {
       this.busyLines.delete(line);
       this.startSteps();
-    }, busyMs);
+    }, busyMs * REST_FACTORS[line]);
   }
 }

@@ -13,10 +13,11 @@ import type { Lane } from '../../../shared/store/keys.ts';
 import type { IdRuns } from '../../../shared/store/subscribers/id-runs.ts';
 import { agendaEntry } from '../../../shared/store/tubes/agenda.ts';
 import { type Chain, chainIn, chainJob } from '../../../shared/store/tubes/chains.ts';
-import { BATCH_SIZE, type Job, type Put, placeOf, WAITING } from '../../../shared/store/tubes/jobs.ts';
+import { type Job, type Put, placeOf, WAITING } from '../../../shared/store/tubes/jobs.ts';
 import { type Claim, newClaim, type Taken } from '../../../shared/store/tubes/tubes.ts';
 import { guarded } from '../burial.ts';
 import type { WorkerNode } from '../node/node.ts';
+import { goesAtFullSpeed } from '../node/order.ts';
 import type { BroadcastSource } from '../sources/broadcast.ts';
 import { Tally } from '../tally.ts';
 import { beginPass, laterPass, newcomersIn } from './rescan.ts';
@@ -122,8 +123,7 @@ export function requestScan(node: WorkerNode, source: BroadcastSource, lane: Lan
   }
   async function run(): Promise<void> {
     if (!mayScan()) return;
-    const isAtFullSpeed = !source.permits && source.record.estimated > BATCH_SIZE;
-    if (isAtFullSpeed && source.control(node.now()) === 'run') node.scheduler.noteFullSpeed(source.rank);
+    if (goesAtFullSpeed(source.record)) node.scheduler.noteFullSpeed(source.rank);
     const claim = newClaim(lane, 'scan');
     const taken = await node.take(claim, { want: 0, plannedAt: source.plannedAt });
     const { job } = taken;

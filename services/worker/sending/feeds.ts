@@ -42,41 +42,55 @@ export class Feeds {
     return wants;
   }
 
-  anyWantsBatch(now: number): boolean {
-    return this.ranked.some((feed) => this.wantsBatch(feed, now));
+  /** The personal pushes and the first broadcast, of those that pass the test. */
+  private leaders(passes: (feed: Feed) => boolean): Feed[] {
+    const leaders: Feed[] = [];
+    for (const feed of this.ranked) {
+      if (!passes(feed)) continue;
+      leaders.push(feed);
+      if (feed.rank.kind !== 'personal') break;
+    }
+    return leaders;
   }
 
-  allThatWantBatch(now: number): Feed[] {
-    return this.ranked.filter((feed) => this.wantsBatch(feed, now));
+  /** Goes on down the line, and gives those that want a batch. */
+  private *nextInLine(now: number): Generator<Feed> {
+    let looks = Math.min(LOOKS_PER_TURN, this.line.size);
+    for (const feed of this.line.values()) {
+      if (looks-- === 0) return;
+      if (this.wantsBatch(feed, now)) yield feed;
+      else this.toBack(feed);
+    }
+  }
+
+  private toBack(feed: Feed): void {
+    const { source } = feed.context;
+    this.line.delete(source);
+    this.line.set(source, feed);
+  }
+
+  /** Those that want a batch and could have the next turn. */
+  contenders(now: number): Feed[] {
+    const leaders = this.leaders((feed) => this.wantsBatch(feed, now));
+    for (const feed of this.nextInLine(now)) if (!leaders.includes(feed)) return [...leaders, feed];
+    return leaders;
   }
 
   requestBatch(feed: Feed): void {
+    this.toBack(feed);
     this.watched.add(feed);
     feed.requestBatch();
   }
 
-  /**
-   * The leaders, which are the personal pushes and the first broadcast with something to send, always get their next
-   * batch. The others take turns while they have fewer than `stock` pushes in hand between them.
-   */
+  /** The leaders always get their next batch. The others take turns while they hold fewer than `stock` between them. */
   restock(now: number, stock: number): void {
-    const leaders: Feed[] = [];
-    for (const feed of this.ranked) {
-      if (this.wantsBatch(feed, now)) this.requestBatch(feed);
-      else if (!feed.isTaking && feed.unsent === 0) continue;
-      leaders.push(feed);
-      if (feed.rank.kind !== 'personal') break;
-    }
+    const leaders = this.leaders((feed) => feed.isTaking || feed.unsent > 0 || this.wantsBatch(feed, now));
+    for (const feed of leaders) if (this.wantsBatch(feed, now)) this.requestBatch(feed);
     const others = this.active.filter((feed) => !leaders.includes(feed));
     if (sumOf(others, (feed) => feed.unsent) >= stock) return;
     let takes = sumOf(others, (feed) => Number(feed.isTaking));
-    let looks = Math.min(LOOKS_PER_TURN, this.line.size);
-    for (const [source, feed] of this.line) {
-      if (looks-- === 0 || takes >= MAX_OTHER_TAKES) return;
-      this.line.delete(source);
-      this.line.set(source, feed);
-      if (!this.wantsBatch(feed, now)) continue;
-      takes++;
+    for (const feed of this.nextInLine(now)) {
+      if (takes++ >= MAX_OTHER_TAKES) return;
       this.requestBatch(feed);
     }
   }

@@ -27,13 +27,13 @@ export class Prober {
   /** Has one of the feeds take a probe, if it is time for one. */
   probe(feeds: Feeds, now: number): void {
     const { health, permits } = this;
-    if (!feeds.anyWantsBatch(now)) return;
+    const contenders = feeds.contenders(now);
+    if (contenders.length === 0) return;
     health.waitsUntil(now);
     if (health.isHanging && now - this.probedAt < HANGING_PROBE_EVERY_MS) return;
     if (feeds.active.some(({ unsent }) => unsent > 0) || permits.available(now, 1, this.onChange) === 0) return;
     permits.spend(1);
     this.probedAt = now;
-    const feed = this.turns.next(feeds.allThatWantBatch(now));
-    if (feed) feeds.requestBatch(feed);
+    feeds.requestBatch(this.turns.next(contenders) as Feed);
   }
 }

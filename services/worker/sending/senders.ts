@@ -17,20 +17,14 @@ import { Sender } from './sender.ts';
 const SEEN_MS = RECHECK_MS + 1000;
 const NO_CREDENTIALS = "A worker's config file has no credentials for these devices. Give every node the same file.";
 
-/** Why a source's work waits for a sender that has nothing to do. */
-interface Obstacle {
-  seenAt: number;
-  holds(): boolean;
-}
-
 export class Senders {
   private readonly node: WorkerNode;
   private readonly budget = new Budget();
   private readonly current = new Map<string, Sender>();
   /** Those of earlier credentials that still await answers. */
   private draining: Sender[] = [];
-  /** By the words that report each. */
-  private readonly obstacles = new WeakMap<Sender, Map<string, Obstacle>>();
+  /** Why work waits for a sender that has nothing to do, and when each source was last seen waiting for that. */
+  private readonly obstacles = new WeakMap<Sender, Map<string, Map<Source, number>>>();
   private readonly pumpsByQuota = new Map<string, Pump>();
 
   constructor(node: WorkerNode) {
@@ -78,16 +72,28 @@ export class Senders {
       const problem = [rejection, tokenAdvice(platform, reason), 'The pushes wait for the fix.']
         .filter(Boolean)
         .join(' ');
-      this.noteObstacle(sender, problem, () => !source.isStale && !destination.isProven);
+      this.noteObstacle(sender, problem, source);
     } else if (kind === 'send' && !route.service && !(work.queue === 'send' && route.account)) {
-      this.noteObstacle(sender, NO_CREDENTIALS, () => !source.isStale);
+      this.noteObstacle(sender, NO_CREDENTIALS, source);
     }
     sender.wake(source, work);
   }
 
-  private noteObstacle(sender: Sender, problem: string, holds: () => boolean): void {
-    const obstacles = this.obstacles.get(sender) ?? new Map<string, Obstacle>();
-    this.obstacles.set(sender, obstacles.set(problem, { seenAt: performance.now(), holds }));
+  private noteObstacle(sender: Sender, problem: string, source: Source): void {
+    const obstacles = this.obstacles.get(sender) ?? new Map<string, Map<Source, number>>();
+    obstacles.set(problem, (obstacles.get(problem) ?? new Map()).set(source, performance.now()));
+    this.obstacles.set(sender, obstacles);
+  }
+
+  /** Those that still hold up a source. */
+  private obstaclesOf(sender: Sender): string[] {
+    if (sender.destination.isProven) this.obstacles.delete(sender);
+    return [...(this.obstacles.get(sender) ?? [])].flatMap(([problem, sources]) => {
+      for (const [source, seenAt] of sources) {
+        if (source.isStale || performance.now() - seenAt > SEEN_MS) sources.delete(source);
+      }
+      return sources.size > 0 ? problem : [];
+    });
   }
 
   warm(app: string): void {
@@ -115,11 +121,9 @@ export class Senders {
   private problemsOf(sender: Sender): string[] {
     const { destination } = sender;
     if (destination.state === 'closed' && !this.node.stopping) destination.getReady();
-    const seen = [...(this.obstacles.get(sender) ?? [])].filter(
-      ([, { seenAt, holds }]) => performance.now() - seenAt < SEEN_MS && holds(),
-    );
+    const obstacles = this.obstaclesOf(sender);
     const known = destination.problem(this.node.now());
-    return known ? [known] : seen.map(([problem]) => problem).sort();
+    return known ? [known] : obstacles.sort();
   }
 
   /** One entry for each tube, with the problems of all its services. */
