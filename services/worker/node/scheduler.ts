@@ -5,8 +5,9 @@ import { compareRanks, givesWay, type Rank, Turns } from './order.ts';
 const MAX_STEPS_AT_ONCE = 8;
 /** A step that waits for a shard that is away gives up its place after this long. */
 const STUCK_MS = 250;
-/** A broadcast keeps the lead this long, which bridges the gaps between its steps. */
-const LEAD_MS = 100;
+/** A broadcast loses the lead once so many checks have found it with no step running. A stall counts as only one. */
+const LEAD_CHECKS = 4;
+const LEAD_CHECK_MS = 20;
 
 interface Step {
   rank: Rank;
@@ -27,8 +28,9 @@ export class Scheduler {
   private readonly turns = new Turns<Step & { key: unknown }>();
   /** The lines that have a step running, or rest after one. */
   private readonly busyLines = new Set<Line>();
-  private leader: { rank: Rank; until: number } | undefined;
-  private running = 0;
+  /** The first in order of the broadcasts that are going at full speed. */
+  private leader: { rank: Rank; checksLeft: number } | undefined;
+  private readonly running = new Set<Step>();
 
   constructor(spawn: (step: Promise<unknown>) => void) {
     this.spawn = spawn;
@@ -41,25 +43,30 @@ export class Scheduler {
     if (isNew) this.startSteps();
   }
 
-  /** The first in order of the broadcasts that are going at full speed. */
-  private get leadingRank(): Rank | undefined {
-    return this.leader && performance.now() < this.leader.until ? this.leader.rank : undefined;
-  }
-
   get isSending(): boolean {
-    return this.leadingRank !== undefined;
+    return this.leader !== undefined;
   }
 
   /** Notes that a broadcast is going at full speed just now. The steps that give way to it then run one at a time. */
   noteFullSpeed(rank: Rank): void {
-    if (compareRanks(rank, this.leadingRank ?? rank) <= 0) this.leader = { rank, until: performance.now() + LEAD_MS };
+    if (!this.leader) setTimeout(this.checkLead, LEAD_CHECK_MS);
+    if (compareRanks(rank, this.leader?.rank ?? rank) <= 0) this.leader = { rank, checksLeft: LEAD_CHECKS };
   }
 
+  private readonly checkLead = (): void => {
+    const { leader } = this;
+    if (!leader) return;
+    if (![...this.running].some(({ rank }) => compareRanks(rank, leader.rank) === 0)) leader.checksLeft--;
+    if (leader.checksLeft > 0) return void setTimeout(this.checkLead, LEAD_CHECK_MS);
+    this.leader = undefined;
+    this.startSteps();
+  };
+
   private startSteps(): void {
-    while (this.running < MAX_STEPS_AT_ONCE && this.waiting.size > 0) {
-      const { leadingRank } = this;
+    while (this.running.size < MAX_STEPS_AT_ONCE && this.waiting.size > 0) {
+      const { leader } = this;
       const lineOf = ({ rank }: Step): Line | undefined => {
-        if (!leadingRank || !givesWay(rank, leadingRank)) return undefined;
+        if (!leader || !givesWay(rank, leader.rank)) return undefined;
         return rank.kind === 'personal' ? 'personal' : 'broadcasts';
       };
       const mayStart = (step: Step): boolean => {
@@ -74,15 +81,12 @@ export class Scheduler {
   }
 
   private start(step: Step, line: Line | undefined): void {
-    this.running++;
+    this.running.add(step);
     if (line) this.busyLines.add(line);
     const start = performance.eventLoopUtilization();
-    let hasPlace = true;
     const leave = (): void => {
-      if (!hasPlace) return;
-      hasPlace = false;
+      if (!this.running.delete(step)) return;
       clearTimeout(timer);
-      this.running--;
       if (line) this.rest(line, performance.eventLoopUtilization(start).active);
       this.startSteps();
     };

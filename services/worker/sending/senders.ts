@@ -14,7 +14,7 @@ import { Pump } from './pump.ts';
 import { Sender } from './sender.ts';
 
 /** Work that waits is seen at every recheck, so a problem that has not been seen for this long is over. */
-const SEEN_MS = RECHECK_MS + 1000;
+const SEEN_MS = 2 * RECHECK_MS;
 const NO_CREDENTIALS = "A worker's config file has no credentials for these devices. Give every node the same file.";
 
 export class Senders {
