@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { unpackRows } from '../../shared/domain/packed/rows.ts';
 import { userKey } from '../../shared/domain/readers/record.ts';
 import { keys } from '../../shared/store/keys.ts';
-import { readUsers } from '../../shared/store/subscribers/attributes.ts';
+import { readUsers, userRecordSlot } from '../../shared/store/subscribers/attributes.ts';
 import { changeSubscribers } from '../../shared/store/subscribers/change.ts';
 import { eraseUser, followErasure } from '../../shared/store/subscribers/erase.ts';
 import { findByTokens } from '../../shared/store/subscribers/find.ts';
@@ -159,6 +159,20 @@ test.each([0, 1, 2])('an erasure that shard %i has lost its part of is completed
   await stack.addWorker();
   await expect.poll(async () => (await call('GET', 'users/eve')).status).toBe(404);
   expect((await call('GET', 'subscribers/totals')).body.active).toBe(0);
+});
+
+test('an erasure of which only the first step lasted, and no later note, is completed', async () => {
+  const stack = await useStack({ workers: 0, shards: 2 });
+  const { store, call } = stack;
+  const other = 1 - userRecordSlot(store, APP, userKey('eve')).shard;
+  await stack.register([{ ...onShard(store, other, 'erased'), userId: 'eve' }]);
+  const rewind = await markSlot(store.redis, other);
+  await eraseUser({ ...store, beginChange: () => () => new Promise(() => {}) }, APP, 'eve');
+  await goBack(store, other, rewind);
+  expect((await call('GET', 'users/eve')).status).toBe(200);
+
+  await stack.addWorker();
+  await expect.poll(async () => (await call('GET', 'users/eve')).status).toBe(404);
 });
 
 test('the walk after a failover applies what was done to a token while its row was out of reach', async () => {

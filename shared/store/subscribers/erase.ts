@@ -12,15 +12,23 @@ import { eraseFromEvents } from './erase-events.ts';
 import { findOwned, type Stored } from './find.ts';
 import { subscriberId } from './indexes.ts';
 import { UNCONFIRMED } from './mend.ts';
-import { addToOutbox, type Sequel } from './outbox.ts';
+import { addStandby, addToOutbox, type Sequel } from './outbox.ts';
 
 type Erasure = Sequel & { kind: 'erasure' };
 
+/** How long a request has to finish an erasure, before a worker does. */
+const STANDBY_MS = 10_000;
+
 /** Keeps only the time, under a hash of the id. */
-async function eraseRecord(db: Database, app: string, { userId, at }: Erasure): Promise<void> {
+async function eraseRecord(
+  db: Database,
+  app: string,
+  { userId, at }: Erasure,
+  step = new Transaction(),
+): Promise<void> {
   const { key, field } = userRecordSlot(db, app, userKey(userId));
   const erased = packUser({ packedAttributes: '', userId: '', erasedAt: at });
-  await new Transaction().add('HSET', key, field, erased).commit(db.redis, 'running-work');
+  await step.add('HSET', key, field, erased).commit(db.redis, 'running-work');
 }
 
 /** Counts the devices. */
@@ -45,13 +53,18 @@ async function eraseRest(db: Database, app: string, userId: string, devices: Sto
 export async function eraseUser(db: Database, app: string, userId: string): Promise<number> {
   const [confirm, owner] = [db.beginChange(), userKey(userId)];
   const erasure: Erasure = { kind: 'erasure', userId, at: db.clock.now(), devices: [] };
-  const shards = new Set([userRecordSlot(db, app, owner).shard]);
-  const leaveNotes = (): Promise<unknown> =>
-    Promise.allSettled(
-      [...shards].map((shard) => addToOutbox(new Transaction(), app, shard, erasure).commit(db.redis, 'running-work')),
+  const [firstStep, { shard: userShard }] = [new Transaction(), userRecordSlot(db, app, owner)];
+  // A failover can keep the first step and lose all that follows, later notes included, so that step has a note in it.
+  const standDown = addStandby(firstStep, app, userShard, erasure, erasure.at + STANDBY_MS);
+  const shards = new Set([userShard]);
+  const leaveNote = (shard: number): Promise<boolean> =>
+    addToOutbox(shard === userShard ? standDown : new Transaction(), app, shard, erasure).commit(
+      db.redis,
+      'running-work',
     );
+  const leaveNotes = (): Promise<unknown> => Promise.allSettled([...shards].map(leaveNote));
   try {
-    await eraseRecord(db, app, erasure);
+    await eraseRecord(db, app, erasure, firstStep);
     let [erased, found] = [0, await findOwned(db, app, owner)];
     // A device that moves to another row just now is found in a second look.
     for (let looks = 0; looks < 2 && (looks === 0 || found.length > 0); looks++) {
@@ -63,7 +76,9 @@ export async function eraseUser(db: Database, app: string, userId: string): Prom
       found = await findOwned(db, app, owner);
     }
     // The request waits for the replicas itself, so this does not make it wait twice.
-    void confirm().then((isConfirmed) => isConfirmed || leaveNotes());
+    void confirm()
+      .then((isConfirmed) => (isConfirmed ? standDown.commit(db.redis, 'running-work') : leaveNotes()))
+      .catch(() => {});
     return erased;
   } catch (error) {
     void leaveNotes();

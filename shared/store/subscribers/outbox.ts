@@ -27,8 +27,17 @@ export type Sequel =
 export type OutboxEntry = Sequel & { id: string; app: string };
 type Tried = OutboxEntry & { tries?: number };
 
+const textOf = (app: string, sequel: Sequel): string => JSON.stringify({ id: randomId(), app, ...sequel });
+
 export function addToOutbox(transaction: Transaction, app: string, shard: number, sequel: Sequel): Transaction {
-  return transaction.add('RPUSH', keys.outbox(shard), JSON.stringify({ id: randomId(), app, ...sequel }));
+  return transaction.add('RPUSH', keys.outbox(shard), textOf(app, sequel));
+}
+
+/** Adds an entry that waits until `dueAt` or a failover. Gives the step that takes it back. */
+export function addStandby(step: Transaction, app: string, shard: number, sequel: Sequel, dueAt: number): Transaction {
+  const [key, text] = [keys.outboxRetries(shard), textOf(app, sequel)];
+  step.add('ZADD', key, dueAt, text);
+  return new Transaction().add('ZREM', key, text);
 }
 
 /** The text of a batch before and after its events, for a script that picks those itself. */
