@@ -12,7 +12,7 @@ function newWork(trial: Trial): [method: string, path: string, body?: object][] 
   return [
     ['POST', 'broadcasts', { audience: { topics: ['nobody'] }, message: MESSAGE }],
     ['POST', 'pushes', { pushes: [{ userId: 'nobody', message: MESSAGE }] }],
-    ['PUT', 'subscribers', bystanders(trial, 1)[0]],
+    ['PUT', 'subscribers', bystanders(trial, 4)[3]],
   ];
 }
 
@@ -98,7 +98,7 @@ export const cutReplies: Scenario = {
 
     const kinds = [...(proxies.get(trial)?.kinds ?? [])];
     const scripts = ['start', 'take scan', 'settle scan', 'take send', 'settle send', 'settle send touch', 'permit'];
-    for (const script of [...scripts, 'put', 'kick', 'open', 'transact HSET PEXPIRE ZADD PUBLISH']) {
+    for (const script of [...scripts, 'put', 'kick', 'open', 'transact HSET PEXPIRE ZADD PUBLISH ZREMRANGEBYSCORE']) {
       assert(
         kinds.some(([kind]) => kind === script),
         `No ${script} was cut, only: ${kinds.map(([kind]) => kind)}`,
