@@ -64,8 +64,15 @@ export const leftovers: Scenario = {
     assert.equal(trial.simulator.counts().get(tokenFor('ios', 'reader')), BROADCASTS);
 
     const laneKeys = () => client.keys('*:lane:*');
-    await until('only traces are left', async () => (await laneKeys()).every((key) => key.includes(':marks:')));
-    for (const key of await laneKeys()) assert((await client.pttl(key)) > 0, `${key} never expires`);
+    const isToExpire = async (key: string) => /:marks:|:ledger$/.test(key) && (await client.pttl(key)) > 0;
+    await until('only traces and ledgers are left, and each expires', async () =>
+      (await Promise.all((await laneKeys()).map(isToExpire))).every(Boolean),
+    );
+    // A ledger stays for an hour, in case a failover loses its broadcast's end. This lets that hour pass.
+    for (const key of await client.keys('*:lane:*:ledger')) {
+      assert((await client.pttl(key)) <= 3_600_000, `${key} stays for more than an hour`);
+      await client.del(key);
+    }
     assert.deepEqual(await client.keys('*:agenda'), []);
     const after = await used();
     trial.measure('Redis bytes a broadcast', (after.redis - before.redis) / BROADCASTS, 4000);
