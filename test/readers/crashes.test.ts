@@ -17,7 +17,7 @@ function onShard(shard: number, name: string) {
 
 test('a worker finishes a merge across shards that was cut off at any write, and announces what was retired', async () => {
   const merges = [];
-  for (const failing of [2, 3]) {
+  for (let failing = 1, status = 500; status === 500; failing++) {
     const [older, newer] = [onShard(0, `older ${failing}`), onShard(1, `newer ${failing}`)];
     const { id } = await put({ ...older, locale: 'de' });
     await put({ ...newer, userId: `user ${failing}`, optedOut: true, tags: { a: 1 } });
@@ -26,11 +26,15 @@ test('a worker finishes a merge across shards that was cut off at any write, and
     const spy = vi.spyOn(Transaction.prototype, 'commit').mockImplementation(function (...args) {
       return ++writes >= failing ? Promise.reject(new Error('killed')) : commit.apply(this, args);
     });
-    const { status } = await stack().call('PUT', 'subscribers', { ...newer, previousToken: older.token });
+    ({ status } = await stack().call('PUT', 'subscribers', { ...newer, previousToken: older.token }));
     spy.mockRestore();
-    expect(status).toBe(500);
-    merges.push({ id, ...newer, locale: 'de', userId: `user ${failing}`, optedOut: true, tags: { a: 1 } });
+    const own = { ...newer, userId: `user ${failing}`, optedOut: true, tags: { a: 1 } };
+    // Cut off before the older row is written, it has not begun.
+    const hasBegun = (await find(older)) === undefined;
+    merges.push(hasBegun ? { ...own, id, locale: 'de' } : own);
   }
+  const begun = merges.filter(({ id }) => id).length;
+  expect(begun).toBeGreaterThanOrEqual(3);
 
   // No worker lives to see these writes, as after a crash.
   const [dead, back] = [onShard(2, 'dead'), onShard(2, 'back')];
@@ -48,7 +52,11 @@ test('a worker finishes a merge across shards that was cut off at any write, and
   await stack().addWorker();
   await expect.poll(() => stack().store.redis.keys('*:outbox')).toEqual([]);
   expect(await Promise.all(merges.map(find))).toMatchObject(merges);
-  expect(await ok('GET', 'subscribers/totals')).toMatchObject({ optedOut: 2, active: 1, retired: 1 });
+  expect(await ok('GET', 'subscribers/totals')).toMatchObject({
+    optedOut: merges.length,
+    active: 1 + merges.length - begun,
+    retired: 1,
+  });
   await expect.poll(() => events).toMatchObject([{ data: { tokens: [{ ...dead, reason: 'Unregistered' }] } }]);
 });
 

@@ -23,8 +23,6 @@ test('readers who were seen in the last week go first, wherever they are in the 
 
 test('a sparse scan is divided between workers, and reaches each reader once', async () => {
   const stack = await useStack({ shards: 1, workers: 3 });
-  // The day's walk would read pages too.
-  await expect.poll(() => redis.exists(keys.walked('news'))).toBe(1);
   const lastId = keys.lastId({ app: 'news', platform: 'ios', shard: 0 });
   for (let part = 0; part < 7; part++) {
     await stack.register(devices('ios', 3, undefined, part * 3));
@@ -38,7 +36,8 @@ test('a sparse scan is divided between workers, and reaches each reader once', a
 });
 
 test('the tag index skips pages without the tag, and loses no reader, also after tags change', async () => {
-  const stack = await useStack({ shards: 1 });
+  // A worker's daily walk would read pages too.
+  const stack = await useStack({ shards: 1, workers: 0 });
   const { redis } = stack.store;
   const lastId = keys.lastId({ app: 'news', platform: 'ios', shard: 0 });
   const phones = devices('ios', 40).map((phone, at) => ({ ...phone, tags: { plan: at % 10 ? 'free' : 'gold' } }));
