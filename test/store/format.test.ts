@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { Redis } from 'ioredis';
 import { pino } from 'pino';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { allows, hasStarted, stateOf } from '../../shared/domain/broadcasts/lifecycle.ts';
 import { restoreBackup } from '../../shared/store/backup/restore.ts';
 import { surveyBackup } from '../../shared/store/backup/survey.ts';
@@ -12,43 +12,14 @@ import { readBroadcasts } from '../../shared/store/broadcasts/broadcasts.ts';
 import { keys } from '../../shared/store/keys.ts';
 import { migrate } from '../../shared/store/migrations/migrate.ts';
 import { STEPS } from '../../shared/store/migrations/steps.ts';
-import { connect } from '../../shared/store/redis/connect.ts';
 import { useEmptyRedis } from '../support/backup.ts';
 import { contentsOf } from '../support/contents.ts';
-import { loadDump, readdresser, useRedisWith, useWebhookOf } from '../support/dumps.ts';
+import { readdresser, useRedisWith, useWebhookOf } from '../support/dumps.ts';
 import { expectEveryPushOnce, expectStoredDataWhole, FORMAT_1, useUpgradedStack } from '../support/format-1.ts';
 import { expectFormat2Whole, FORMAT_2 } from '../support/format-2.ts';
 import { useFolder } from '../support/process.ts';
 import { useStack } from '../support/stack.ts';
-
-const silent = pino({ level: 'silent' });
-/** A writing command, sent plainly or within a transaction. */
-const WRITE = /(^|")(H?SET|H?DEL|[SZ]ADD|[SZ]REM|[HZ]?INCRBY|P?EXPIRE|RENAME|COPY|APPEND|UNLINK)|"puts"/i;
-
-async function useDatabase(url, { at } = FORMAT_1) {
-  const redis = await connect(url, () => {});
-  onTestFinished(() => redis.disconnect());
-  const beginChange = () => async () => true;
-  return { redis, clock: { now: () => Date.parse(at) }, shards: [0, 1, 2], firstShards: 3, beginChange };
-}
-
-/** Makes the connection die after so many writes. Gives the function that mends it and tells whether it died. */
-function cutAfter(redis, writes) {
-  const { sendCommand } = redis;
-  let left = writes;
-  redis.sendCommand = (command, ...rest) => {
-    if (left === 0) {
-      command.reject(new Error('cut off'));
-      return command.promise;
-    }
-    if (WRITE.test([command.name, ...command.args].join(' '))) left--;
-    return sendCommand.call(redis, command, ...rest);
-  };
-  return () => {
-    redis.sendCommand = sendCommand;
-    return left === 0;
-  };
-}
+import { silent, useDatabase } from './upgrading.ts';
 
 test('format 1 opens whole, and its waiting pushes and webhooks go out once', async () => {
   const { webhook, ofType } = await useWebhookOf(FORMAT_1);
@@ -112,33 +83,6 @@ test('each phase of format 2 keeps its state, and a correction still spares the 
   expect(records.map((one) => [stateOf(one), hasStarted(one), allows(one, 'resume')])).toEqual(Object.values(phases));
   expect(records[0].audience).toEqual({ filter: {}, earlier: ['test'], skipsUnchanged: true });
 });
-
-test.each([
-  [1, FORMAT_1],
-  [2, FORMAT_2],
-])(
-  'an upgrade from format %i that is cut off after any write ends as one that was not',
-  { timeout: 180_000 },
-  async (_format, dump) => {
-    const db = await useDatabase((await useRedisWith(dump)).url, dump);
-    const { redis } = db;
-    await migrate(db, silent);
-    const whole = await contentsOf(redis);
-    let writes = 0;
-    for (let wasCut = true; wasCut; ) {
-      await redis.flushall();
-      await loadDump(redis, dump);
-      const mend = cutAfter(redis, ++writes);
-      await migrate(db, silent).catch((error) => expect(error.message).toBe('cut off'));
-      wasCut = mend();
-      // As when its lease has lapsed.
-      await redis.del(keys.migrationLock);
-      await migrate(db, silent);
-      expect(await contentsOf(redis), `cut off after ${writes} writes`).toEqual(whole);
-    }
-    expect(writes).toBeGreaterThan(3);
-  },
-);
 
 test('of nodes that start together one migrates, and the others wait for it', async () => {
   const { url } = await useRedisWith(FORMAT_1);
