@@ -73,7 +73,10 @@ test("a dead worker's pushes are corrected, although none was counted as sent", 
   stack.moveClock(LEASE_MS);
   expect(await stack.trace(id, stack.showing('Typo')[0])).toMatchObject({ mayHaveArrived: true });
   await stack.finish(id);
-  expect((await stack.status(id)).counts).toMatchObject({ sent: 0, cancelled: READERS });
+  expect(await stack.status(id)).toMatchObject({
+    counts: { sent: 0, cancelled: READERS },
+    result: { verdict: 'stopped', summary: expect.stringContaining('may have arrived') },
+  });
   expect(await stack.trace(id, stack.showing('Typo')[0])).toMatchObject({ outcome: 'cancelled', mayHaveArrived: true });
   await stack.finish(await stack.correct(id));
   expect(stack.showing('Typo')).toEqual([]);

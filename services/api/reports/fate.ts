@@ -55,7 +55,7 @@ export function fateOfMark(mark: string, present: Present): Fate {
   return { outcome, reason: outcome === 'sent' || outcome === 'pending' ? undefined : reason, detail };
 }
 
-const MAY_HAVE_ARRIVED = 'The push may have arrived: it may have left, and no answer was stored.';
+const MAY_HAVE_ARRIVED = 'No answer from the provider was stored, so the device may have the push.';
 /** These would otherwise say that nothing has left. */
 const SINCE_THEN: Partial<Record<Fate['outcome'], string>> = {
   pending: 'It waits to be sent again.',

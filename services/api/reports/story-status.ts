@@ -2,7 +2,7 @@
 
 import { MISSED } from '../../../shared/domain/audiences/facts.ts';
 import { isInReview } from '../../../shared/domain/broadcasts/approval.ts';
-import { CORRECTION_SCOPES } from '../../../shared/domain/broadcasts/broadcast.ts';
+import { CORRECTION_SCOPES, totalOf } from '../../../shared/domain/broadcasts/broadcast.ts';
 import {
   type Basis,
   correctionRefusal,
@@ -19,6 +19,7 @@ import {
   winnerOf,
 } from '../../../shared/domain/broadcasts/story.ts';
 import { iso } from '../../../shared/domain/common/clock.ts';
+import { MAYBE } from '../../../shared/domain/packed/marks.ts';
 import type { Counts } from '../../../shared/domain/reports/reports.ts';
 import { resultOf } from '../../../shared/domain/reports/result.ts';
 import { ACTIONS, type Action, type Status } from '../../../shared/domain/reports/status.ts';
@@ -128,7 +129,11 @@ export function storyStatus(basis: Basis, counts: Counts): Omit<Status, Progress
     // While pushes are in flight, a cancel cannot say yet that none left.
     result:
       target.finishedAt || (!isRunning(target) && counts.sent > 0)
-        ? resultOf(end, counts, fateOfEarlier(basis), audience.skipsUnchanged)
+        ? resultOf(end, counts, {
+            earlier: fateOfEarlier(basis),
+            skipsUnchanged: audience.skipsUnchanged,
+            hasLostAnswers: Boolean(totalOf(target.summary ?? {})[MAYBE]),
+          })
         : undefined,
   };
 }

@@ -22,26 +22,34 @@ const EARLIER = {
   cancelled: ' It had already cancelled the earlier push, which does not go on.',
 };
 
-/**
- * `end` is `done`, or else who cancelled it: the sender or a correction. `earlier` is what a correction did to a push
- * that was still going out.
- */
+const IN_DOUBT = ' Some pushes that are not counted as sent may have arrived.';
+
+interface Circumstances {
+  /** What a correction did to a push that was still going out. */
+  earlier?: keyof typeof EARLIER;
+  skipsUnchanged?: boolean;
+  /** Some push may have left without a stored answer. */
+  hasLostAnswers?: boolean;
+}
+
+/** `end` is `done`, or else who cancelled it: the sender or a correction. */
 export function resultOf(
   end: 'done' | 'cancelled' | 'replaced',
   counts: Counts,
-  earlier?: keyof typeof EARLIER,
-  skipsUnchanged = false,
+  { earlier, skipsUnchanged, hasLostAnswers }: Circumstances = {},
 ): Result {
-  const { matched, sent, failed, expired } = counts;
+  const { matched, sent, failed, expired, cancelled } = counts;
+  const doubt = hasLostAnswers && failed + expired + cancelled > 0 ? IN_DOUBT : '';
   if (end === 'replaced') {
-    return { verdict: 'replaced', summary: `A correction took its place after it had been sent to ${number(sent)}.` };
+    const summary = `A correction took its place after it had been sent to ${number(sent)}.${doubt}`;
+    return { verdict: 'replaced', summary };
   }
   if (end === 'cancelled') {
     const own = sent
       ? `It was stopped, but had already been sent to ${number(sent)}.`
-      : 'It was stopped before any push left.';
-    const verdict = sent || earlier === 'cancelled' ? 'stopped' : 'undone';
-    return { verdict, summary: own + (earlier ? EARLIER[earlier] : '') };
+      : `It was stopped${doubt ? '' : ' before any push left'}.`;
+    const verdict = sent || doubt || earlier === 'cancelled' ? 'stopped' : 'undone';
+    return { verdict, summary: own + doubt + (earlier ? EARLIER[earlier] : '') };
   }
   if (matched === 0) {
     const reason = skipsUnchanged ? "No reader's text has changed" : 'Nobody matched the audience';
@@ -51,7 +59,7 @@ export function resultOf(
     .filter((name) => counts[name] > 0)
     .sort((first, second) => counts[second] - counts[first])
     .map((name) => `${number(counts[name])} ${LOSSES[name]}`);
-  const summary = `${[`It was sent to ${number(sent)} of ${number(matched)}`, ...losses].join('; ')}.`;
+  const summary = `${[`It was sent to ${number(sent)} of ${number(matched)}`, ...losses].join('; ')}.${doubt}`;
   if (sent === 0) return { verdict: 'undelivered', summary };
   // Every list has some dead tokens, and skipping is asked for, so those count only when they are most of it.
   return { verdict: sent < matched / 2 || failed + expired > matched / 10 ? 'partial' : 'delivered', summary };
