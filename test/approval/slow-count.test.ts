@@ -1,5 +1,6 @@
 // A count that takes as long as the test likes, because no page of rows can be read meanwhile.
 import { expect, onTestFinished, test } from 'vitest';
+import { hasPassedCount, referred } from '../../shared/domain/broadcasts/approval.ts';
 import { HOUR_MS, iso, SECOND_MS } from '../../shared/domain/common/clock.ts';
 import { DOORBELL_CHANNEL } from '../../shared/store/keys.ts';
 import { CHANGED } from '../../shared/store/nodes/doorbell.ts';
@@ -123,4 +124,11 @@ test("an editor's correction of a server key's push holds the rest during its co
   goOn();
   expect(await rest(id)).toMatchObject([{ heldBy: correction.body.id }, { state: 'review' }]);
   expect([got('One'), got('Two')]).toEqual([0, 0]);
+});
+
+test('a count that has passed does not outlast a referral by the scan', () => {
+  const now = HOUR_MS;
+  const counted = { stage: 'sending', passedCountAt: now, delivery: { startsAt: now } };
+  expect(hasPassedCount(counted, now)).toBe(true);
+  expect(hasPassedCount(referred(counted, now), now)).toBe(false);
 });

@@ -39,7 +39,7 @@ test('recipients agree with the counts, and name no user who was erased or came 
 
   const env = { SALVO_URL: stack.url, SALVO_KEY: ADMIN_KEY };
   const { stdout } = await runSalvo(['results', 'recipients', '--format', 'csv', '--', id], { env });
-  expect(stdout).toContain(",'=gone,ios,invalid,Unregistered,,false\r\n");
+  expect(stdout).toContain(",'=gone,ios,invalid,Unregistered,,false,false\r\n");
   expect((await runSalvo(['results', 'stats'], { env })).stdout).toMatch(/^total .* 4,500 +3 +0\.1%/m);
 
   stack.moveClock(8 * DAY_MS);

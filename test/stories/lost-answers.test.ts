@@ -1,11 +1,12 @@
 // Whatever is lost, a correction to those who received a push reaches every phone that may show it.
 import { expect, test } from 'vitest';
+import { SalvoClient } from '../../shared/client/index.ts';
 import { HOUR_MS, iso, MINUTE_MS } from '../../shared/domain/common/clock.ts';
 import { keys } from '../../shared/store/keys.ts';
 import { LEASE_MS } from '../../shared/store/tubes/tubes.ts';
 import { eventually, READERS, useRewinds } from '../rewinds/support.ts';
 import { backUp, useRestored } from '../support/backup.ts';
-import { tokenFor } from '../support/stack.ts';
+import { ADMIN_KEY, tokenFor } from '../support/stack.ts';
 import { asleep } from './desk.ts';
 
 const TYPO = { message: { title: 'Typo' } };
@@ -34,6 +35,13 @@ async function useNewsroom() {
         .filter(([, last]) => last === title)
         .map(([token]) => token),
     trace: (id: string, token: string) => traceIn(stack, id, token),
+    /** How many the recipients' export lists as in doubt. */
+    async exportedInDoubt(id: string) {
+      let count = 0;
+      const { results } = new SalvoClient({ url: stack.url, key: ADMIN_KEY }).app('news');
+      for await (const { mayHaveArrived } of results.recipients(id)) count += Number(mayHaveArrived);
+      return count;
+    },
     /** Gives the function that puts both shards back to now. */
     async markShards() {
       const rewinds = [await stack.mark(0), await stack.mark(1)];
@@ -55,6 +63,7 @@ test('a push whose reply is lost counts as received for a correction, and as mis
 
   const showingTypo = stack.showing('Typo');
   const { counts } = await stack.status(id);
+  expect(await stack.exportedInDoubt(id)).toBe(READERS - counts.sent);
   const missed = await stack.call('POST', `broadcasts/${id}/audience`, { kind: 'resend' });
   expect(missed.body.count).toBe(READERS - counts.sent);
   await stack.finish(await stack.correct(id));
@@ -100,6 +109,7 @@ test.each(['ends in the gap', 'is cancelled after it'])(
 
     expect(await stack.trace(id, stack.tokens[0])).toMatchObject({ mayHaveArrived: true });
     for (const { token } of [sleeper, outsider]) expect((await stack.trace(id, token)).mayHaveArrived).toBeUndefined();
+    expect(await stack.exportedInDoubt(id)).toBe(READERS - (ends ? 0 : (await stack.status(id)).counts.sent));
     const correction = await stack.correct(id);
     await stack.finish(correction);
     expect((await stack.status(correction)).counts.matched).toBe(READERS);

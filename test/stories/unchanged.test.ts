@@ -1,6 +1,7 @@
 // A correction goes only where the text changes, and its story counts each device once.
 import { describe, expect, test } from 'vitest';
 import { DAY_MS, HOUR_MS, iso } from '../../shared/domain/common/clock.ts';
+import { keys } from '../../shared/store/keys.ts';
 import { asleep, range, useDesk } from './desk.ts';
 
 const crowdOf = useDesk();
@@ -53,6 +54,36 @@ describe('only what changed', () => {
     await act(id, 'correct', { to: 'everyone', message: { title: 'Fixed' } });
     await rest(id);
     expect(titles()).toEqual(['Typo > Fixed', 'Fixed']);
+  });
+
+  test('after an edit whose earlier text was not kept, as by 0.1.0', async () => {
+    const { stack, fire, act, rest, titles, update, wallTime } = await crowdOf(2);
+    await update(1, asleep(wallTime));
+    const id = await fire();
+    await rest(id);
+    await act(id, 'edit', { message: { title: 'Fixed' } });
+    expect(await stack.store.redis.hdel(keys.broadcast('news', id), 'text:0')).toBe(1);
+    await act(id, 'correct', { to: 'received', message: { title: 'Fixed' } });
+    await rest(id);
+    expect(titles()).toEqual(['Typo > Fixed', '']);
+  });
+
+  test('a reader outside the rates, whom a filter has since given another variant', async () => {
+    const { fire, act, rest, titles, update, topic } = await crowdOf(1, () => ({ locale: 'de' }));
+    const messageWith = (title: string) => ({
+      title: 'Hello',
+      variants: [
+        { when: { topics: ['fans'] }, title: 'Fan' },
+        { share: 50, title, locales: { de: { title } } },
+        { share: 50, title },
+      ],
+    });
+    const id = await fire({ message: messageWith('Typo') });
+    await rest(id);
+    await update(0, { topics: [topic, 'fans'] });
+    await act(id, 'correct', { to: 'received', message: messageWith('Fixed') });
+    await rest(id);
+    expect(titles()).toEqual(['Typo > Fan']);
   });
 
   test('a return to the first text is a change, and a repeat of the last is none', async () => {

@@ -1,4 +1,4 @@
-// Everyone for whom a broadcast has an outcome, read from its marks a chunk of ids at a time.
+// Everyone for whom a broadcast has an outcome or may have arrived, read from its marks a chunk of ids at a time.
 import type { App } from '../../../shared/config/config.ts';
 import type { Place } from '../../../shared/domain/audiences/selection.ts';
 import type { Broadcast } from '../../../shared/domain/broadcasts/broadcast.ts';
@@ -6,7 +6,7 @@ import { hasOutcomes } from '../../../shared/domain/broadcasts/follow-ups.ts';
 import { DAY_MS } from '../../../shared/domain/common/clock.ts';
 import { SalvoError } from '../../../shared/domain/common/errors.ts';
 import { memo } from '../../../shared/domain/common/memo.ts';
-import { CHUNK_IDS, chunkOf } from '../../../shared/domain/packed/id-sets.ts';
+import { CHUNK_IDS } from '../../../shared/domain/packed/id-sets.ts';
 import { decodeMarks, parseMark } from '../../../shared/domain/packed/marks.ts';
 import { Profile, signedInAtIn } from '../../../shared/domain/packed/rows.ts';
 import { type Recipient, wasSignedInBy } from '../../../shared/domain/reports/recipients.ts';
@@ -14,6 +14,7 @@ import { beganAt } from '../../../shared/domain/stats/day.ts';
 import { requireBroadcast } from '../../../shared/store/broadcasts/broadcasts.ts';
 import { isOpener } from '../../../shared/store/broadcasts/opens.ts';
 import type { Database } from '../../../shared/store/database.ts';
+import { findLostInGaps } from '../../../shared/store/deliveries/gaps.ts';
 import { readLog } from '../../../shared/store/deliveries/logs.ts';
 import { keys } from '../../../shared/store/keys.ts';
 import { readIds } from '../../../shared/store/subscribers/id-ranges.ts';
@@ -46,26 +47,30 @@ async function readUserIds(db: Database, place: Place, ids: number[], at: number
   });
 }
 
-async function* recipientsIn(db: Database, broadcast: Broadcast, place: Place): AsyncGenerator<Recipient[]> {
+async function* recipientsIn(db: Database, app: App, broadcast: Broadcast, place: Place): AsyncGenerator<Recipient[]> {
   const { platform, shard } = place;
+  const unlabelled: Outcome = { outcome: broadcast.finishedAt ? 'unknown' : 'pending', reason: null, variant: null };
   const outcomes = memo((mark: string) => outcomeOf(mark, db.clock.now()));
   for (const chunk of (await readIds(db.redis, place)).chunks(CHUNK_IDS)) {
     const [log, openers] = await Promise.all([
       readLog(db, laneAt(place, broadcast.id), chunk),
       db.redis.getBuffer(keys.openers(place, broadcast.id, chunk)),
     ]);
-    if (!log) continue;
     const markOf = decodeMarks(log);
-    const marked: number[] = [];
-    for (let id = chunk * CHUNK_IDS; chunkOf(id) === chunk; id++) if (markOf(id).label) marked.push(id);
+    const all = Array.from({ length: CHUNK_IDS }, (_unused, offset) => chunk * CHUNK_IDS + offset);
+    const lost = new Set(await findLostInGaps(db, app, place, broadcast.id, all, markOf));
+    const isInDoubt = (id: number): boolean => markOf(id).mayHaveArrived || lost.has(id);
+    const marked = all.filter((id) => markOf(id).label || isInDoubt(id));
     for (let start = 0; start < marked.length; start += PAGE_ROWS) {
       const ids = marked.slice(start, start + PAGE_ROWS);
       const userIds = await readUserIds(db, place, ids, beganAt(broadcast));
       yield ids.map((id, position) => {
-        const { outcome, reason, variant } = outcomes(markOf(id).label as string);
+        const { label } = markOf(id);
+        const { outcome, reason, variant } = label ? outcomes(label) : unlabelled;
         const name = subscriberId({ app: place.app, platform, shard, id });
         const userId = userIds[position] ?? null;
-        return { id: name, userId, platform, outcome, reason, variant, opened: isOpener(openers, id) };
+        const opened = isOpener(openers, id);
+        return { id: name, userId, platform, outcome, reason, variant, opened, mayHaveArrived: isInDoubt(id) };
       });
     }
   }
@@ -80,7 +85,7 @@ export async function* recipientsOf({ store, config }: Context, app: App, id: st
   }
   assertKept();
   for (const platform of broadcast.platforms) {
-    for (const shard of store.shards) yield* recipientsIn(store, broadcast, { app: app.name, platform, shard });
+    for (const shard of store.shards) yield* recipientsIn(store, app, broadcast, { app: app.name, platform, shard });
   }
   // Marks that expired meanwhile must not pass for a shorter list.
   assertKept();

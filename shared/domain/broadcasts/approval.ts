@@ -85,8 +85,10 @@ export function rewrittenBy(broadcast: Broadcast, authors: Author[]): Broadcast 
   };
 }
 
+/** A count that it had passed no longer stands, or the next check would let it out of review. */
 export function referred(broadcast: Broadcast, now: number): Broadcast {
-  return { ...withHold(withoutHold(broadcast, 'count'), 'review'), review: broadcast.review ?? { requestedAt: now } };
+  const held = withHold(withoutHold(broadcast, 'count'), 'review');
+  return { ...held, review: broadcast.review ?? { requestedAt: now }, passedCountAt: undefined };
 }
 
 /** Lets it go on, because `by` has approved it or, without that, because it needs no approval. */

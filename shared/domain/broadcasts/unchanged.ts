@@ -30,8 +30,9 @@ function hadText(sent: Message, counted: string, message: Message, rendition: Re
   const then = parseCounted(counted);
   // The reader has changed their language since.
   if (then.locale !== parseCounted(rendition.counted).locale) return false;
-  // Such a mark names no variant. The reader still has the same one, unless the shares have changed.
-  if (then.variant === UNTESTED && !isSame(armsOf(sent), armsOf(message))) return false;
+  // Such a mark names no variant. The reader still has the same one, unless the shares have changed or a filter has a say.
+  const isSameDraw = isSame(armsOf(sent), armsOf(message)) && !sent.variants?.some(({ when }) => when);
+  if (then.variant === UNTESTED && !isSameDraw) return false;
   const name = then.variant === UNTESTED ? rendition.variant : then.variant;
   const variant = sent.variants?.find((one, index) => variantName(one, index) === name);
   return isSame(contentFor(sent, variant, rendition.locale), rendition.content);

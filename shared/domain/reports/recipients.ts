@@ -7,10 +7,11 @@ export const recipientSchema = z.object({
   id: z.string(),
   userId: z.string().nullable().describe('The user who has been signed in since before the broadcast began.'),
   platform: platformSchema,
-  outcome: z.enum([...ENDINGS, 'deferred', 'pending']),
+  outcome: z.enum([...ENDINGS, 'deferred', 'pending', 'unknown']),
   reason: z.string().nullable(),
   variant: z.string().nullable(),
   opened: z.boolean(),
+  mayHaveArrived: z.boolean().describe('It may have left without a stored answer, and was not sent again.'),
 });
 export type Recipient = z.infer<typeof recipientSchema>;
 

@@ -3,11 +3,10 @@
 import { type Facts, isMarkIn, NO_FACTS } from '../../domain/audiences/facts.ts';
 import { earlierIdsOf, type Place } from '../../domain/audiences/selection.ts';
 import { filtersOf, type Sendable } from '../../domain/broadcasts/decision.ts';
-import type { Message } from '../../domain/messages/message.ts';
 import { chunkOf } from '../../domain/packed/id-sets.ts';
 import { type Mark, type MarkOf, NO_MARK } from '../../domain/packed/marks.ts';
 import type { Profile } from '../../domain/packed/rows.ts';
-import { readMessages } from '../broadcasts/broadcasts.ts';
+import { type KeptMessages, readMessages } from '../broadcasts/broadcasts.ts';
 import { isOpener } from '../broadcasts/opens.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
@@ -46,7 +45,7 @@ export function factReader(
   if (listIds.length + markIds.length + openIds.length === 0) return async () => NO_FACTS;
 
   // Those broadcasts have been replaced, so what they sent stays as it is.
-  let messages: Map<string, Message[]> | undefined;
+  let messages: Map<string, KeptMessages> | undefined;
 
   return async (ids) => {
     if (skipsUnchanged) messages ??= await readMessages(db, place.app, earlier);

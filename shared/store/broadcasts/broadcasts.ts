@@ -91,19 +91,26 @@ export async function requireBroadcast(db: Database, app: string, id: string): P
 
 const textField = (revision: number): string => `text:${revision}`;
 
-/** The message that went out at a revision. Salvo 0.1.0 kept only the newest. */
-export async function readMessageAt(db: Database, broadcast: Broadcast, revision: number): Promise<Message> {
+/** The message that went out at a revision, if that is known. Salvo 0.1.0 kept only the newest. */
+async function readKeptMessage(db: Database, broadcast: Broadcast, revision: number): Promise<Message | undefined> {
   if (revision === broadcast.revision) return broadcast.message;
   const text = await db.redis.hget(keys.broadcast(broadcast.app, broadcast.id), textField(revision));
-  return text ? JSON.parse(text) : broadcast.message;
+  return text ? JSON.parse(text) : undefined;
 }
 
-/** Each of these broadcasts' messages, by revision. */
-export async function readMessages(db: Database, app: string, ids: string[]): Promise<Map<string, Message[]>> {
-  const messages = new Map<string, Message[]>();
+/** The newest message stands in for one that was not kept. */
+export async function readMessageAt(db: Database, broadcast: Broadcast, revision: number): Promise<Message> {
+  return (await readKeptMessage(db, broadcast, revision)) ?? broadcast.message;
+}
+
+/** A broadcast's messages by revision. Nothing stands in here, or an old text would pass for its correction. */
+export type KeptMessages = (Message | undefined)[];
+
+export async function readMessages(db: Database, app: string, ids: string[]): Promise<Map<string, KeptMessages>> {
+  const messages = new Map<string, KeptMessages>();
   for (const broadcast of await readBroadcasts(db, app, ids)) {
-    const revisions = [...Array(broadcast.revision + 1).keys()];
-    messages.set(broadcast.id, await Promise.all(revisions.map((revision) => readMessageAt(db, broadcast, revision))));
+    const reads = [...Array(broadcast.revision + 1).keys()].map((revision) => readKeptMessage(db, broadcast, revision));
+    messages.set(broadcast.id, await Promise.all(reads));
   }
   return messages;
 }

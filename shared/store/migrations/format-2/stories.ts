@@ -92,7 +92,8 @@ function converted(old: Old, all: Old[], now: number): Broadcast {
       chosenAt: createdAt,
     },
     origin: originOf(old, all),
-    revision: 0,
+    // An edit left no trace, so the pushes that are marked so far, as of revision 0, may have had another text.
+    revision: old.started ? 1 : 0,
     finishedAt: old.finishedAt ?? (stage === 'withdrawn' ? now : undefined),
     cleared: old.cleared,
     stoppedBy: old.control === 'cancel' && old.started ? old.replacedBy : undefined,
