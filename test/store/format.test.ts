@@ -8,7 +8,7 @@ import { expect, test } from 'vitest';
 import { allows, hasStarted, stateOf } from '../../shared/domain/broadcasts/lifecycle.ts';
 import { restoreBackup } from '../../shared/store/backup/restore.ts';
 import { surveyBackup } from '../../shared/store/backup/survey.ts';
-import { readBroadcasts } from '../../shared/store/broadcasts/broadcasts.ts';
+import { readBroadcasts, readMessages } from '../../shared/store/broadcasts/broadcasts.ts';
 import { keys } from '../../shared/store/keys.ts';
 import { migrate } from '../../shared/store/migrations/migrate.ts';
 import { STEPS } from '../../shared/store/migrations/steps.ts';
@@ -41,6 +41,16 @@ test('format 1 opens whole, and its waiting pushes and webhooks go out once', as
   await expect.poll(() => finished().length).toBe(11);
   expect(new Set(finished()).size).toBe(11);
   await expect.poll(() => JSON.stringify(ofType('tokens.retired'))).toContain(subscribers.dead.token);
+});
+
+test('the text of a push that format 1 marked is not known, since an edit left no trace', async () => {
+  const db = await useDatabase((await useRedisWith(FORMAT_1)).url);
+  await migrate(db, silent);
+  const started = (await readBroadcasts(db, 'news', Object.values(FORMAT_1.ids))).filter(hasStarted);
+  expect(started.length).toBeGreaterThan(0);
+  for (const { id, message } of started) {
+    expect((await readMessages(db, 'news', [id])).get(id)).toEqual([undefined, message]);
+  }
 });
 
 test('format 2 opens whole, and all that waits in it goes out once', async () => {
