@@ -1,9 +1,11 @@
 import { expect, test, vi } from 'vitest';
 import { DEAD } from '../../shared/domain/readers/record.ts';
+import { keys } from '../../shared/store/keys.ts';
 import { Transaction } from '../../shared/store/redis/transaction.ts';
 import { retireRows } from '../../shared/store/subscribers/retire.ts';
 import { tokenSlot } from '../../shared/store/subscribers/token-index.ts';
 import { FORMAT_1, useUpgradedStack } from '../support/format-1.ts';
+import { useStack } from '../support/stack.ts';
 import { ios, useReaders } from './support.ts';
 
 const { stack, events, ok, put, find } = useReaders({ workers: 0 });
@@ -58,6 +60,28 @@ test('a worker finishes a merge across shards that was cut off at any write, and
     retired: 1,
   });
   await expect.poll(() => events).toMatchObject([{ data: { tokens: [{ ...dead, reason: 'Unregistered' }] } }]);
+});
+
+test('a worker copies the attributes of a sign-in or a change that was written, but whose reply was lost', async () => {
+  const { store, call } = await useStack();
+  await expect.poll(() => store.redis.exists(keys.walked('news'))).toBe(1);
+  const [early, late] = [ios('early'), ios('late')];
+  await call('PUT', 'subscribers', { ...early, userId: 'bob' });
+  await call('PATCH', 'users/ann', { attributes: { plan: 'pro' } });
+  const { commit } = Transaction.prototype;
+  const spy = vi.spyOn(Transaction.prototype, 'commit').mockImplementation(async function (redis, access) {
+    const isWritten = await commit.call(this, redis, access);
+    if (access === 'new-work') throw new Error('lost');
+    return isWritten;
+  });
+  const replies = [
+    await call('PUT', 'subscribers', { ...late, userId: 'ann' }),
+    await call('PATCH', 'users/bob', { attributes: { plan: 'pro' } }),
+  ];
+  spy.mockRestore();
+  expect(replies.map(({ status }) => status)).toEqual([500, 500]);
+  const count = async () => (await call('POST', 'audience', { audience: { attributes: { plan: 'pro' } } })).body.count;
+  await expect.poll(count).toBe(2);
 });
 
 test('rows from 0.1.0 count as seen on the day of the upgrade, take attributes, and can be erased', async () => {

@@ -8,7 +8,7 @@ import { changeSubscribers } from '../../shared/store/subscribers/change.ts';
 import { eraseUser, followErasure } from '../../shared/store/subscribers/erase.ts';
 import { findByTokens } from '../../shared/store/subscribers/find.ts';
 import { idSteps } from '../../shared/store/subscribers/id-ranges.ts';
-import { followNote, tendRange } from '../../shared/store/subscribers/mend.ts';
+import { followAttributes, followNote, tendRange } from '../../shared/store/subscribers/mend.ts';
 import { drainOutbox } from '../../shared/store/subscribers/outbox.ts';
 import { tokenSlot } from '../../shared/store/subscribers/token-index.ts';
 import { changeUsers } from '../../shared/store/subscribers/users.ts';
@@ -34,8 +34,11 @@ async function allRows({ redis }) {
 }
 
 async function drain(db) {
+  const confirming = { ...db, beginChange: () => async () => true };
   const follow = (entry) =>
-    (entry.kind === 'mend' ? followNote : followErasure)({ ...db, beginChange: () => async () => true }, APP, entry);
+    entry.kind === 'attributes'
+      ? followAttributes(confirming, APP, entry.owners)
+      : (entry.kind === 'mend' ? followNote : followErasure)(confirming, APP, entry);
   const faults = [];
   for (const shard of [...db.shards, ...db.shards])
     await drainOutbox(

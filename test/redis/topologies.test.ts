@@ -47,7 +47,7 @@ async function watchDoorbell(trial: Trial) {
     });
     heard.clear();
     await expectSubscribersToWork(trial);
-    expect([...heard].sort()).toEqual(['changed', 'due']);
+    expect([...heard].sort()).toEqual(['changed', 'due', 'timer']);
   };
 }
 

@@ -3,7 +3,7 @@
 import { sweepStrayLanes } from '../../../shared/store/broadcasts/stray-lanes.ts';
 import { followErasure } from '../../../shared/store/subscribers/erase.ts';
 import { sweepCalls } from '../../../shared/store/subscribers/erase-events.ts';
-import { followNote } from '../../../shared/store/subscribers/mend.ts';
+import { followAttributes, followNote } from '../../../shared/store/subscribers/mend.ts';
 import type { OutboxEntry } from '../../../shared/store/subscribers/outbox.ts';
 import { sweepStrayChannels } from '../live/strays.ts';
 import type { WorkerNode } from '../node/node.ts';
@@ -19,6 +19,7 @@ const SWEEP_MS = 5000;
 
 function follow(node: WorkerNode, entry: OutboxEntry): Promise<void> {
   if (entry.kind === 'mend') return followNote(node.store, entry.app, entry);
+  if (entry.kind === 'attributes') return followAttributes(node.store, entry.app, entry.owners);
   if (entry.kind === 'erasure') return followErasure(node.store, entry.app, entry);
   return announce(node, entry.app, entry.type, entry.data, entry.id);
 }

@@ -8,6 +8,7 @@ import { type HashTag, keys } from '../keys.ts';
 import { Transaction } from '../redis/transaction.ts';
 import { type Change, changeSubscribers } from './change.ts';
 import type { IdRange } from './id-runs.ts';
+import { locateEverywhere } from './indexes.ts';
 import type { Sequel } from './outbox.ts';
 import { type PurgeRule, purgeAmong } from './purge.ts';
 
@@ -25,6 +26,12 @@ export async function followNote(
   if (record) changes.push({ kind: 'mend', platform: record.platform, token: record.token, lost: record, touched });
   await changeSubscribers(db, app, changes);
   if (!(await confirm(touched))) throw UNCONFIRMED;
+}
+
+/** Mends the devices of users whose attributes have changed. */
+export async function followAttributes(db: Database, app: string, owners: string[]): Promise<void> {
+  const locations = (await locateEverywhere(db, app, owners)).flat();
+  if (locations.length > 0) await followNote(db, app, { kind: 'mend', locations });
 }
 
 /** Mends the rows in a range of ids, and purges those that are due. Gives how many it purged. */

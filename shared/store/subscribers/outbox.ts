@@ -23,6 +23,8 @@ export type Sequel =
   | { kind: 'batch'; type: ReaderEvent; data: { events: object[] } }
   /** These rows' change took more than one step. `record` is what the first should hold, should its shard lose that. */
   | { kind: 'mend'; locations: Location[]; record?: SubscriberRecord }
+  /** The attributes of the users with these keys have changed, and are yet to be copied into their rows. */
+  | { kind: 'attributes'; owners: string[] }
   /** Not all replicas have confirmed this erasure, which found the subscribers with these ids. */
   | { kind: 'erasure'; userId: string; at: number; devices: string[] };
 export type OutboxEntry = Sequel & { id: string; app: string };

@@ -2,9 +2,11 @@
 // shard. What cannot be, goes in an order that loses nothing: the rows that stay, the rows that were merged into them,
 // and then the entries. The first step leaves a note in the outbox, so that a worker mends whatever is left undone.
 import { groupBy } from '../../domain/common/values.ts';
+import { Profile } from '../../domain/packed/rows.ts';
 import type { ConfirmChange } from '../database.ts';
 import { takeOver } from '../deliveries/former-rows.ts';
 import type { Transaction } from '../redis/transaction.ts';
+import { hasUsers } from './attributes.ts';
 import { placeNumber } from './find.ts';
 import { takeIds } from './id-ranges.ts';
 import { addToOutbox } from './outbox.ts';
@@ -78,13 +80,22 @@ function hasChanged(row: Row): boolean {
   return stored?.profile !== packed?.profile || stored?.address !== packed?.address;
 }
 
-function planWrites(copy: WorkingCopy): [first: Writes, merged: Writes, last: Writes] {
+/** A file that fails is imported again, but a request may never be repeated. */
+function isSignedInByRequest({ record, stored, isImported }: Row): boolean {
+  return (
+    !isImported && record?.userId !== undefined && record.userId !== (stored && new Profile(stored.profile).userId)
+  );
+}
+
+/** The attributes of the users of `signedIn` are yet to be copied in. */
+function planWrites(copy: WorkingCopy, signedIn: Row[]): [first: Writes, merged: Writes, last: Writes] {
   const [first, merged, last] = [new Writes(copy), new Writes(copy), new Writes(copy)];
   for (const row of copy.rows) {
     const { mergedInto } = row;
     if (hasChanged(row)) (mergedInto ? merged : first).addRow(row);
     if (mergedInto) first.note(mergedInto.location.shard, mergedInto, row);
   }
+  for (const row of signedIn) first.note(row.location.shard, row);
   for (const entry of copy.entries.values()) {
     const { slot, row, storedRow, leftAt, optedOutAt } = entry;
     const packed = entry.isChanged ? packEntry(slot.shard, { row: row?.location, leftAt, optedOutAt }) : entry.stored;
@@ -129,7 +140,9 @@ export async function save(copy: WorkingCopy, access: 'new-work' | 'running-work
       ),
     ),
   );
-  const [first, merged, last] = planWrites(copy);
+  const signedIn = copy.rows.filter(isSignedInByRequest);
+  const hasAttributes = signedIn.length > 0 && (await hasUsers(db, app));
+  const [first, merged, last] = planWrites(copy, hasAttributes ? signedIn : []);
   const unsaved = await first.commit(access);
   if (unsaved.length === 0) await keepUnconfirmedMerges(copy, merged, confirm);
   for (const later of [merged, last]) {

@@ -15,6 +15,7 @@ import { type Change, changeSubscribers } from './change.ts';
 import { editRows } from './edit-rows.ts';
 import { findErased } from './erased.ts';
 import { locateEverywhere, readSlots, type Slot } from './indexes.ts';
+import { addToOutbox } from './outbox.ts';
 import { findNewTopics } from './totals.ts';
 
 export type UserChange = UserFields & { userId: string };
@@ -112,6 +113,14 @@ async function writeAttributes(db: Database, app: string, works: Work[], options
         refuse(work, error);
       }
     });
+    // A file that fails is imported again, but a request may never be repeated.
+    const toCopy = imported ? [] : left.filter(({ changed, error }) => changed && !error);
+    for (const [shard, here] of groupBy(toCopy, ({ slot }) => slot.shard)) {
+      addToOutbox(writes[shard] as Transaction, app, shard, {
+        kind: 'attributes',
+        owners: here.map(({ owner }) => owner),
+      });
+    }
     const written = await Promise.all(writes.map((write) => dryRun || write.commit(db.redis, access)));
     left = left.filter(({ slot }) => !written[slot.shard]);
     return left.length === 0;

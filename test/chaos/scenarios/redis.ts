@@ -98,7 +98,13 @@ export const cutReplies: Scenario = {
 
     const kinds = [...(proxies.get(trial)?.kinds ?? [])];
     const scripts = ['start', 'take scan', 'settle scan', 'take send', 'settle send', 'settle send touch', 'permit'];
-    for (const script of [...scripts, 'put', 'kick', 'open', 'transact HSET PEXPIRE ZADD PUBLISH ZREMRANGEBYSCORE']) {
+    for (const script of [
+      ...scripts,
+      'put-shares',
+      'kick',
+      'open',
+      'transact HSET PEXPIRE ZADD XADD PUBLISH ZREMRANGEBYSCORE',
+    ]) {
       assert(
         kinds.some(([kind]) => kind === script),
         `No ${script} was cut, only: ${kinds.map(([kind]) => kind)}`,
