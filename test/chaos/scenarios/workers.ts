@@ -67,6 +67,9 @@ export const killAllWorkers: Scenario = {
   maxRepeats: 3 * REPEATS_PER_PROCESS,
 };
 
+/** Who had the push when the worker froze. */
+const reachedAtFreeze = new WeakMap<Trial, Set<string>>();
+
 export const frozenWorker: Scenario = {
   name: 'frozen-worker',
   fault: 'A worker frozen past its lease, then woken',
@@ -75,14 +78,18 @@ export const frozenWorker: Scenario = {
   async midway(trial) {
     const [sleeper] = (await freezeAtWork(trial)) as [SalvoProcess];
     const before = trial.simulator.stats();
+    reachedAtFreeze.set(trial, new Set(trial.simulator.counts().keys()));
     await awaitHeir(trial);
     await until('the heir is sending', () => trial.simulator.stats().unique > before.unique + 100);
     sleeper.child.kill('SIGCONT');
   },
   async after(trial) {
-    // It held whole batches. Had it sent them on waking, they would show here.
-    const { duplicates } = trial.simulator.stats();
-    assert(duplicates < trial.status.counts.repeated / 2 || duplicates < 200, `${duplicates} repeats after waking`);
+    // It held whole batches, and may send on waking only what was already in its sockets.
+    const late = [...trial.simulator.counts()].filter(
+      ([token, count]) => count > 1 && !reachedAtFreeze.get(trial)?.has(token),
+    );
+    trial.measure('repeats after waking', late.length);
+    assert(late.length < 200, `${late.length} repeats after waking`);
     await until('the woken worker is back', async () => (await trial.call('GET', '/v1/nodes')).nodes.length === 2);
   },
 };
