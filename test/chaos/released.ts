@@ -1,6 +1,6 @@
-// The last release, built from the history against this checkout's packages.
+// The last release, built from the history with its own packages.
 import { exec } from 'node:child_process';
-import { mkdtempSync, rmSync, symlinkSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
@@ -14,8 +14,8 @@ async function build() {
   await promisify(exec)(`git archive -o "${dir}/source.tar" ${COMMIT}`).catch((cause) => {
     throw new Error(`This needs a clone that has the commit ${COMMIT}. Try: git fetch --unshallow`, { cause });
   });
-  symlinkSync(resolve('node_modules'), join(dir, 'node_modules'));
-  await promisify(exec)('tar -xf source.tar && node scripts/build.js --server', { cwd: dir });
+  const install = 'npm ci --include=dev --ignore-scripts --no-audit --no-fund';
+  await promisify(exec)(`tar -xf source.tar && ${install} && node scripts/build.js --server`, { cwd: dir });
   return dir;
 }
 
