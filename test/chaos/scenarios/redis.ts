@@ -167,11 +167,13 @@ export const buriedBatch: Scenario = {
     const allBuried = () => Promise.all([trial.problem(/^ios: .*buried/), trial.problem(/^android: .*buried/)]);
     const tries = () => trial.log.match(/job failed/g)?.length ?? 0;
     await allBuried();
-    trial.measure('tries of the two jobs', tries());
-    assert(tries() <= 10, 'The tries are not bounded');
+    // Small batches can divide a page between several jobs.
+    await until('each job is buried after five tries', () => tries() === 5 * trial.status.buried);
+    const { buried } = trial.status;
+    trial.measure('jobs buried', buried);
 
     await trial.call('POST', `broadcasts/${trial.id}/kick`);
-    await until('they are buried again', () => tries() === 20 && trial.status.buried === 2);
+    await until('they are buried again', () => tries() === 10 * buried && trial.status.buried === buried);
     const { client } = await trial.redis();
     for (const key of SPOILT_PAGES) await client.rename(`${key}:aside`, key);
     await until('a kick takes', async () => (await trial.call('POST', `broadcasts/${trial.id}/kick`)).buried === 0);
