@@ -44,6 +44,7 @@ interface InFlight<Change, Result> {
   batch: Batch<Change>;
   /** One for each change. */
   results: Promise<Result[]>;
+  isDone: boolean;
 }
 
 export function invalid(error: unknown): Ruling<never> {
@@ -180,14 +181,16 @@ export class Batches<Change, Result> {
       this.sentLine = batch.at(-1)?.line ?? this.sentLine;
       return this.importer.write(changes);
     });
+    const sent = { batch, results, isDone: false };
     // A failure is met when this batch's turn comes to be counted.
-    results.catch(() => {});
-    this.inFlight.push({ batch, results });
+    results.catch(() => {}).then(() => Object.assign(sent, { isDone: true }));
+    this.inFlight.push(sent);
     await giveWay();
   }
 
+  /** Also counts what is done already, so that its rows are dropped before the collector has to copy them. */
   private async countDownTo(left: number): Promise<void> {
-    while (this.inFlight.length > left) {
+    while (this.inFlight.length > left || this.inFlight[0]?.isDone) {
       const { batch, results: pending } = this.inFlight.shift() as InFlight<Change, Result>;
       const results = await pending;
       let last = -1;

@@ -27,6 +27,7 @@ export { unpackTags };
 
 /** In base 36, which lasts until 2097. */
 const DAY_DIGITS = 3;
+const LEAST_ADDRESS_COLUMNS = 5;
 const TOPIC_SEPARATOR = '\x1f';
 
 export const packDay = memo((day: number): string => day.toString(36).padStart(DAY_DIGITS, '0'));
@@ -171,6 +172,7 @@ export interface Rows {
 /** The names that are in just one of the lists. Given either list and the result, it gives the other. */
 function differences(names: string[], others: string[]): string[] {
   if (names.length === 0 || others.length === 0) return names.length === 0 ? others : names;
+  if (names.length === others.length && names.every((name, at) => name === others[at])) return [];
   const [first, second] = [new Set(names), new Set(others)];
   return [...names.filter((name) => !second.has(name)), ...others.filter((name) => !first.has(name))];
 }
@@ -194,10 +196,20 @@ function packAddress(id: number, record: SubscriberRecord): string {
   const ownTopics = differences(usualTopics(record), record.ownTopics).join(TOPIC_SEPARATOR);
   const signIn = !userId ? packFormerUser(record) : signedInAt === registeredAt ? '' : signedInAt.toString(36);
   const consent = consentChangedAt ? consentChangedAt.toString(36) : '';
-  const columns = [String(id), address, registeredAt.toString(36), record.registeredFields.toString(36), ownTags];
-  const optional = [signIn, ownTopics, record.liveStartToken ?? '', consent, record.isOptOutImported ? 'i' : ''];
-  while (optional.at(-1) === '') optional.pop();
-  return columns.concat(optional).join('\t');
+  const columns = [
+    String(id),
+    address,
+    registeredAt.toString(36),
+    record.registeredFields.toString(36),
+    ownTags,
+    signIn,
+    ownTopics,
+    record.liveStartToken ?? '',
+    consent,
+    record.isOptOutImported ? 'i' : '',
+  ];
+  while (columns.length > LEAST_ADDRESS_COLUMNS && columns.at(-1) === '') columns.pop();
+  return columns.join('\t');
 }
 
 export function packRows(id: number, record: SubscriberRecord): Rows {

@@ -6,6 +6,8 @@ local FANOUT = 4
 local MEAN_ENTRIES = 24
 -- Lua cannot pass on 8,000 arguments.
 local MOST_ARGUMENTS = 4000
+-- A score is a signed number of 32 bits.
+local SCORES = 2 ^ 32
 
 local byte, format = string.byte, string.format
 
@@ -16,7 +18,7 @@ local function positionOfField(field)
 end
 
 local function positionOfScore(score)
-  return score % 268435456 / 268435456
+  return score / SCORES + 0.5
 end
 
 -- The first of the buckets that are as wide as this one, and how many those are.
@@ -41,26 +43,38 @@ local function bucketFinder(head, splits)
   end
 end
 
-local function split(head, bucket, isSorted)
-  local key, parts = format('%s:%d', head, bucket), {}
-  local flat = isSorted and redis.call('ZRANGE', key, 0, -1, 'WITHSCORES') or redis.call('HGETALL', key)
+local function childOf(head, bucket, child)
+  return format('%s:%d', head, bucket * FANOUT + child)
+end
+
+local function splitHash(head, bucket, key)
+  local flat, parts = redis.call('HGETALL', key), {}
   local _, count = levelOf(bucket)
-  local positionOf, nameAt = isSorted and positionOfScore or positionOfField, isSorted and 1 or 0
   for child = 1, FANOUT do parts[child] = {} end
   for at = 1, #flat, 2 do
-    local name = flat[at + nameAt]
-    local place = positionOf(name) * count * FANOUT
+    local place = positionOfField(flat[at]) * count * FANOUT
     local part = parts[(place - place % 1) % FANOUT + 1]
     local size = #part
-    part[size + 1], part[size + 2] = name, flat[at + 1 - nameAt]
+    part[size + 1], part[size + 2] = flat[at], flat[at + 1]
   end
   for child, part in ipairs(parts) do
     for from = 1, #part, MOST_ARGUMENTS do
-      local to = math.min(#part, from + MOST_ARGUMENTS - 1)
-      redis.call(isSorted and 'ZADD' or 'HSET', format('%s:%d', head, bucket * FANOUT + child), unpack(part, from, to))
+      redis.call('HSET', childOf(head, bucket, child), unpack(part, from, math.min(#part, from + MOST_ARGUMENTS - 1)))
     end
   end
-  redis.call('DEL', key)
+end
+
+-- Each child gets a range of scores, so no member passes through Lua.
+local function splitSorted(head, bucket, key)
+  local first, count = levelOf(bucket)
+  local moved = 0
+  for child = 1, FANOUT do
+    local bound = ((bucket - first + child / FANOUT) / count - 0.5) * SCORES
+    local below = redis.call('ZCOUNT', key, '-inf', format('(%d', bound))
+    -- By rank, since some versions of Redis pack the result only if they know its size.
+    if below > moved then redis.call('ZRANGESTORE', childOf(head, bucket, child), key, moved, below - 1) end
+    moved = below
+  end
 end
 
 local function splitsFor(size)
@@ -71,6 +85,11 @@ end
 local function resize(head, splits, change, isSorted)
   if change == 0 then return end
   local wanted = splitsFor(redis.call('HINCRBY', head, 'size', change))
-  for bucket = splits, wanted - 1 do split(head, bucket, isSorted) end
+  local split = isSorted and splitSorted or splitHash
+  for bucket = splits, wanted - 1 do
+    local key = format('%s:%d', head, bucket)
+    split(head, bucket, key)
+    redis.call('DEL', key)
+  end
   if wanted > splits then redis.call('HSET', head, 'splits', wanted) end
 end

@@ -32,7 +32,10 @@ const ALL_RULES = '~salvo:* &salvo:* +@all -@dangerous +info';
 const refusedAmong = script<string[][], string[]>('refused', 'read');
 
 function callsOn(key: string): string[][] {
-  return KEY_COMMANDS.flatMap((names, count) => names.split(' ').map((name) => [name, key, ...'0'.repeat(count)]));
+  const onOneKey = KEY_COMMANDS.flatMap((names, count) =>
+    names.split(' ').map((name) => [name, key, ...'0'.repeat(count)]),
+  );
+  return [...onOneKey, ['ZRANGESTORE', key, key, '0', '0']];
 }
 
 export const NEEDED_COMMANDS = [...callsOn(''), ...OTHER_COMMANDS, ...CHANNEL_COMMANDS].map(([name]) => name);

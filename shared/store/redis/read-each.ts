@@ -1,6 +1,9 @@
 import type { Connection } from './connect.ts';
 import { script } from './script.ts';
 
+/** This keeps one script short, so that it never holds Redis up. */
+const KEYS_PER_CALL = 2000;
+
 const run = script<{ command: string; args: string[] }, string>('read-each', 'read');
 
 /**
@@ -13,5 +16,11 @@ export async function readEach(
   keys: string[],
   args: string[],
 ): Promise<string[]> {
-  return keys.length === 0 ? [] : (await run(redis, keys, { command, args })).split('\n');
+  const arity = args.length / keys.length;
+  const texts: string[] = [];
+  for (let start = 0; start < keys.length; start += KEYS_PER_CALL) {
+    const end = start + KEYS_PER_CALL;
+    texts.push(await run(redis, keys.slice(start, end), { command, args: args.slice(start * arity, end * arity) }));
+  }
+  return keys.length === 0 ? [] : texts.join('\n').split('\n');
 }

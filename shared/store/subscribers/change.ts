@@ -19,7 +19,7 @@ import { findByTokens, type TokenRef } from './find.ts';
 import { readSlots, type Slot } from './indexes.ts';
 import { readDevices } from './read-devices.ts';
 import { save } from './save.ts';
-import { directoryEntryOf, directoryShardOf } from './user-directory.ts';
+import { directoryShardOf } from './user-directory.ts';
 import { readWithdrawn } from './withdrawn.ts';
 import { type Row, WorkingCopy } from './working-copy.ts';
 
@@ -59,19 +59,20 @@ async function giveAttributes(db: Database, app: string, signedIn: Written[], is
 
 /** The rows that the device had when it was read, and has now. */
 function rowsAround(device: Device): Row[] {
-  return [device.row, ...device.entries.flatMap(({ row, storedRow }) => [row, storedRow])].flatMap((row) => row ?? []);
+  const rows = [device.row];
+  for (const { row, storedRow } of device.entries) rows.push(row, storedRow);
+  return rows.filter((row) => row !== undefined);
 }
 
 function noteTouched({ touched }: Change, device: Device | undefined, { db, withdrawn }: WorkingCopy): void {
   if (!touched || !device) return;
-  for (const { location, record } of rowsAround(device)) {
+  for (const { location, listed } of rowsAround(device)) {
     touched.push(location.shard);
-    const listed = directoryEntryOf(db, location, record?.userId);
     if (listed) touched.push(directoryShardOf(db, listed.score));
   }
   for (const { slot } of device.entries) {
     touched.push(slot.shard);
-    if (withdrawn.includes(slot)) touched.push('control');
+    if (withdrawn.has(slot)) touched.push('control');
   }
 }
 
@@ -79,9 +80,8 @@ function noteTouched({ touched }: Change, device: Device | undefined, { db, with
 type Unindexed = TokenRef & { slot: Slot } & Pick<Change, 'touched'>;
 
 function unindexedBy({ kind, touched }: Change, device: Device | undefined, { withdrawn }: WorkingCopy): Unindexed[] {
-  const entries = kind === 'mend' || withdrawn.length > 0 ? (device?.entries ?? []) : [];
-  return entries.flatMap(({ platform, token, slot, stored, row }) =>
-    !stored && (row ? kind === 'mend' : withdrawn.includes(slot)) ? { platform, token, slot, touched } : [],
+  return (device?.entries ?? []).flatMap(({ platform, token, slot, stored, row }) =>
+    !stored && (row ? kind === 'mend' : withdrawn.has(slot)) ? { platform, token, slot, touched } : [],
   );
 }
 
@@ -122,9 +122,10 @@ export async function changeSubscribers(
     const isUnsaved = (part: object): boolean => unsaved.has(part);
     isFirstTry = false;
     left = left.filter((position, turn) => {
+      const change = batch[turn] as Change;
       const device = devices[turn];
-      noteTouched(batch[turn] as Change, device, copy);
-      unindexed.push(...unindexedBy(batch[turn] as Change, device, copy));
+      noteTouched(change, device, copy);
+      if (change.kind === 'mend' || copy.withdrawn.size > 0) unindexed.push(...unindexedBy(change, device, copy));
       const rows = unsaved.size > 0 && device ? rowsAround(device) : undefined;
       // Once its rows are written, a further try would find nothing to do and say so.
       if (!rows?.some(isUnsaved)) results[position] ??= applied[turn] as ChangeResult;

@@ -54,7 +54,7 @@ export function removeRows(copy: WorkingCopy, device: Device, rows: LiveRow[], n
   const { entries } = device;
   const last = rows.at(-1)?.record;
   for (const row of rows) setRecord(row, undefined);
-  if (!last && !entries.some(isKnown)) copy.withdrawn.push(device.entry.slot);
+  if (!last && !entries.some(isKnown)) copy.withdrawn.add(device.entry.slot);
   for (const entry of entries) {
     const { row, slot } = entry;
     if (row?.record?.token === entry.token || !(isKnown(entry) || (last && entry === device.entry))) continue;
@@ -73,7 +73,7 @@ function leavePrevious(copy: WorkingCopy, { entry, previous }: Device, kept: Row
     setEntry(old, old.platform === kept.location.platform ? kept : old.row, now, optOut);
   }
   const unknown = !previous.some(isKnown) && previous.find(({ platform }) => platform === entry.platform);
-  if (unknown) copy.withdrawn.push(unknown.slot);
+  if (unknown) copy.withdrawn.add(unknown.slot);
 }
 
 /** Gives `kept` this record, makes it the device's only row, and has the index say so. */

@@ -125,6 +125,7 @@ export async function sortByLists(
 }
 
 function missingFrom(names: string[], others: string[]): string[] {
+  if (names.length === 0 || others.length === 0) return names;
   const present = new Set(others);
   return names.filter((name) => !present.has(name));
 }
@@ -180,8 +181,8 @@ export class ListChanges {
     const [oldPacked, newPacked] = [before?.packedTopics ?? '', after?.packedTopics ?? ''];
     if (oldPacked === newPacked) return;
     const [old, fresh] = [this.topicsIn(oldPacked), this.topicsIn(newPacked)];
-    for (const topic of newPacked ? missingFrom(old, fresh) : old) note(topics.leave, topic, offset);
-    for (const topic of oldPacked ? missingFrom(fresh, old) : fresh) note(topics.join, topic, offset);
+    for (const topic of missingFrom(old, fresh)) note(topics.leave, topic, offset);
+    for (const topic of missingFrom(fresh, old)) note(topics.join, topic, offset);
   }
 
   /** With `replaces`, those who join a list are all that it holds in this chunk. */

@@ -1,15 +1,18 @@
-// Reads rows from the page-sized hashes that hold them. It uses plain commands, since passing each row through Lua
-// would triple Redis's work.
+// Reads rows from the page-sized hashes that hold them. Where a page has many, it uses plain commands, since passing
+// each row through Lua would triple Redis's work.
 import type { Place } from '../../domain/audiences/selection.ts';
 import { Profile, type Rows, rowId } from '../../domain/packed/rows.ts';
 import { keys } from '../keys.ts';
 import type { Connection } from '../redis/connect.ts';
 import { repliesTo } from '../redis/pipelined.ts';
+import { readEach } from '../redis/read-each.ts';
 
 /** Under the 128 fields up to which Redis packs a hash into one block, which is smaller and far quicker to read. */
 export const PAGE_IDS = 125;
 /** Naming ids costs Redis a search for each, so a page is read whole if few of its rows would be read in vain. */
 const WHOLE_PAGE_FROM = 110;
+/** With fewer ids a page than this, a command for each page costs this process more than one script costs Redis. */
+const COMMANDS_FROM = 4;
 
 export type RowKind = 'profiles' | 'addresses';
 
@@ -54,6 +57,24 @@ export async function readProfilePages(
   return found;
 }
 
+async function readScattered(
+  redis: Connection,
+  place: Place,
+  ids: number[],
+  kinds: RowKind[],
+): Promise<(string | undefined)[][]> {
+  const pages: string[] = [];
+  const fields: string[] = [];
+  for (const kind of kinds) {
+    for (const id of ids) {
+      pages.push(keys[kind](place, pageOf(id)));
+      fields.push(String(id % PAGE_IDS));
+    }
+  }
+  const rows = (await readEach(redis, 'HGET', pages, fields)).map((row) => row || undefined);
+  return kinds.map(() => rows.splice(0, ids.length));
+}
+
 /** For each kind, the row of each id, or undefined where the subscriber is gone. */
 export async function readRows(
   redis: Connection,
@@ -67,6 +88,7 @@ export async function readRows(
     if (positions) positions.push(position);
     else positionsByPage.set(pageOf(id), [position]);
   });
+  if (ids.length < COMMANDS_FROM * positionsByPage.size) return readScattered(redis, place, ids, kinds);
   const pipeline = redis.pipeline();
   for (const kind of kinds) {
     for (const [page, positions] of positionsByPage) {

@@ -1,5 +1,5 @@
 import { dayOf } from '../../domain/common/clock.ts';
-import type { Platform } from '../../domain/common/fields.ts';
+import { PLATFORMS } from '../../domain/common/fields.ts';
 import { ownerIn, Profile, type Rows, withAttributes } from '../../domain/packed/rows.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
@@ -12,9 +12,8 @@ import { TermChanges } from './tag-index.ts';
 import { TotalsChange } from './totals.ts';
 import { userMember, userScore } from './user-index.ts';
 
-/** The keys around one id. Ids come mostly in order, so each key is built, and hashed, once for many rows. */
+/** The keys around one id. Each is built, and hashed, once for all the rows of a page. */
 interface Neighbourhood {
-  page: number;
   profiles: string;
   addresses: string;
   counter: string;
@@ -32,9 +31,8 @@ export class RowWriter {
   private readonly today: number;
   private readonly activity: Activity | undefined;
   private readonly totals = new TotalsChange();
-  private readonly latest: Partial<Record<Platform, Neighbourhood>> = {};
+  private readonly pages = new Map<number, Neighbourhood>();
   private readonly lists = new Map<string, ListChanges>();
-  private readonly terms: TermChanges[] = [];
 
   /** With `db`, the changes count in the daily totals and are announced. A restore's do not. */
   constructor(app: string, shard: number, db?: Database) {
@@ -85,10 +83,10 @@ export class RowWriter {
 
   private around(location: Location): Neighbourhood {
     const page = pageOf(location.id);
-    let near = this.latest[location.platform];
-    if (near?.page !== page) {
+    const name = page * PLATFORMS.length + PLATFORMS.indexOf(location.platform);
+    let near = this.pages.get(name);
+    if (!near) {
       near = {
-        page,
         profiles: keys.profiles(location, page),
         addresses: keys.addresses(location, page),
         counter: keys.lastId(location),
@@ -96,8 +94,7 @@ export class RowWriter {
         lists: this.listsAround(location),
         terms: new TermChanges(location, page),
       };
-      this.terms.push(near.terms);
-      this.latest[location.platform] = near;
+      this.pages.set(name, near);
     }
     return near;
   }
@@ -125,7 +122,7 @@ export class RowWriter {
   /** Adds the changes of lists and totals, and gives the finished step. */
   finish(): Transaction {
     for (const lists of this.lists.values()) lists.addTo(this.transaction);
-    for (const terms of this.terms) terms.addTo(this.transaction);
+    for (const { terms } of this.pages.values()) terms.addTo(this.transaction);
     this.activity?.addTo(this.transaction, this.shard);
     return this.totals.addTo(this.transaction, this.app, this.shard);
   }

@@ -87,6 +87,9 @@ function isSignedInByRequest({ record, stored, isImported }: Row): boolean {
   );
 }
 
+const isApart = (row: Row | undefined, { slot }: WorkingEntry): row is Row =>
+  row !== undefined && row.location.shard !== slot.shard;
+
 /** The users of `signedIn` are yet to have their attributes copied in, or their directory entries confirmed. */
 function planWrites(copy: WorkingCopy, signedIn: Row[]): [first: Writes, merged: Writes, last: Writes] {
   const [first, merged, last] = [new Writes(copy), new Writes(copy), new Writes(copy)];
@@ -100,13 +103,11 @@ function planWrites(copy: WorkingCopy, signedIn: Row[]): [first: Writes, merged:
     const { slot, row, storedRow, leftAt, optOut } = entry;
     const packed = entry.isChanged ? packEntry(slot.shard, { row: row?.location, leftAt, optOut }) : entry.stored;
     if (packed === entry.stored) continue;
-    const isApart = (other: Row | undefined): other is Row =>
-      other !== undefined && other.location.shard !== slot.shard;
-    const writes = storedRow?.mergedInto || isApart(row ?? storedRow) ? last : first;
+    const writes = storedRow?.mergedInto || isApart(row ?? storedRow, entry) ? last : first;
     writes.addEntry(entry, packed);
     if (writes === last && row?.record && leftAt === undefined) first.note(row.location.shard, row);
     // That shard may yet go back to a time when its row had this token.
-    if (isApart(storedRow) && storedRow !== row) writes.note(slot.shard, storedRow);
+    if (isApart(storedRow, entry) && storedRow !== row) writes.note(slot.shard, storedRow);
   }
   return [first, merged, last];
 }
@@ -131,12 +132,13 @@ export async function save(copy: WorkingCopy, access: 'new-work' | 'running-work
   const confirm = db.beginChange();
   const signedIn = copy.rows.filter(isSignedInByRequest);
   // Before its row, and for an unchanged one too, since this may be the repeat of a change whose entry was lost.
-  const listed = copy.rows.flatMap(({ location, record }) => directoryEntryOf(db, location, record?.userId) ?? []);
+  for (const row of copy.rows) row.listed = directoryEntryOf(db, row.location, row.record?.userId);
+  const listed = copy.rows.map((row) => row.listed).filter((entry) => entry !== undefined);
   const [hasSequel] = await Promise.all([
     signedIn.length > 0 && (hasDirectory(db) || hasUsers(db, app)),
     numberNewRows(copy),
     addToDirectory(db, app, listed),
-    noteWithdrawn(db, app, copy.withdrawn),
+    noteWithdrawn(db, app, [...copy.withdrawn]),
   ]);
   const successors = copy.rows.filter(({ successorOf }) => successorOf);
   await Promise.all(

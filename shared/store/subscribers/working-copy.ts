@@ -7,6 +7,7 @@ import { findAt, placeNumber } from './find.ts';
 import { type Location, readSlots, type Slot } from './indexes.ts';
 import type { Sequel } from './outbox.ts';
 import { type TokenEntry, tokenSlot, unpackEntry } from './token-index.ts';
+import type { DirectoryEntry } from './user-directory.ts';
 
 export interface Row {
   /** A new row's id is 0 until it is saved. */
@@ -23,6 +24,8 @@ export interface Row {
   successorOf: Row[] | undefined;
   /** For the outbox, in the step that writes the row. */
   sequels: (() => Sequel)[] | undefined;
+  /** Its user's entry in the directory, once it is being saved. */
+  listed: DirectoryEntry | undefined;
 }
 
 export interface WorkingEntry extends DeviceName, Omit<TokenEntry, 'row'> {
@@ -54,6 +57,7 @@ const blankRow = (location: Location): Row => ({
   mergedInto: undefined,
   successorOf: undefined,
   sequels: undefined,
+  listed: undefined,
 });
 
 export class WorkingCopy {
@@ -62,7 +66,7 @@ export class WorkingCopy {
   readonly entries = new Map<string, WorkingEntry>();
   readonly rows: Row[] = [];
   /** Tokens that were deleted or replaced, and that Salvo has never had. */
-  readonly withdrawn: Slot[] = [];
+  readonly withdrawn = new Set<Slot>();
   private readonly rowsByPlace: Map<number, Row>[] = [];
 
   constructor(db: Database, app: string) {
