@@ -13,6 +13,13 @@ const TOO_DEEP = invalidField('body', `nest at most ${MAX_DEPTH} levels deep`);
 
 const [QUOTE, BACKSLASH, COMMA, COLON, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\,:[]{}');
 
+/** Most of a body is text, in which only a quote or a backslash matters. */
+function lastOfRun(chunk: Buffer, start: number): number {
+  let at = start + 1;
+  while (at < chunk.length && chunk[at] !== QUOTE && chunk[at] !== BACKSLASH) at++;
+  return at - 1;
+}
+
 export class JsonGauge {
   values = 0;
   /** Set once a limit is passed. */
@@ -33,7 +40,8 @@ export class JsonGauge {
       const byte = chunk[at];
       if (this.isEscaped) this.isEscaped = false;
       else if (byte === QUOTE) this.isInText = !this.isInText;
-      else if (this.isInText) this.isEscaped = byte === BACKSLASH;
+      else if (this.isInText && byte === BACKSLASH) this.isEscaped = true;
+      else if (this.isInText) at = lastOfRun(chunk, at);
       else if (byte === CLOSE_LIST || byte === CLOSE_OBJECT) this.fields.pop();
       else if (byte === COLON) this.addField();
       else if (byte === COMMA || byte === OPEN_LIST || byte === OPEN_OBJECT) {

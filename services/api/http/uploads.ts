@@ -49,13 +49,13 @@ export class Uploads {
       const chunks: Buffer[] = [];
       let length = 0;
 
-      const stop = (): void => {
-        payload.off('data', onData).off('end', onEnd).off('close', onClose);
+      const drop = (): void => {
         this.release(refuse);
         chunks.length = 0;
       };
       const refuse: Refuse = (reason) => {
-        stop();
+        payload.off('data', onData).off('end', onEnd).off('close', onClose);
+        drop();
         reject(reason);
       };
       const onData = (chunk: Buffer): void => {
@@ -71,11 +71,13 @@ export class Uploads {
       const onEnd = (): void => {
         if (gauge.refusal) reject(gauge.refusal);
         else resolve({ text: Buffer.concat(chunks).toString(), values: gauge.values });
-        stop();
+        drop();
       };
-      const onClose = (): void => refuse(CUT_OFF);
+      const onClose = (): void => {
+        if (!payload.readableEnded) refuse(CUT_OFF);
+      };
 
-      if (payload.destroyed) onClose();
+      if (payload.destroyed) refuse(CUT_OFF);
       else payload.on('data', onData).on('end', onEnd).on('close', onClose);
     });
   }

@@ -105,12 +105,18 @@ export async function* subscribersAfter(
     ? places.findIndex(({ platform, shard }) => platform === from.platform && shard === from.shard)
     : 0;
   for (const [position, place] of places.slice(first).entries()) {
+    const { platform, shard } = place;
     for await (const { afterId, lastId } of idSteps(store, place, stepIds, position === 0 ? from?.id : 0)) {
       const found = await findAt(
         store,
-        Array.from({ length: lastId - afterId }, (_unused, offset) => ({ ...place, id: afterId + 1 + offset })),
+        Array.from({ length: lastId - afterId }, (_unused, offset) => ({
+          app: app.name,
+          platform,
+          shard,
+          id: afterId + 1 + offset,
+        })),
       );
-      yield found.flatMap((device) => device ?? []);
+      yield found.filter((device) => device !== undefined);
     }
   }
 }

@@ -59,7 +59,10 @@ const userCells = ({ userId, attributes }: User): string[] => [toCell(userId), j
 
 async function* subscribersOf(context: Context, app: App): AsyncGenerator<Exported[]> {
   for await (const devices of subscribersAfter(context, app)) {
-    yield devices.map((device) => Object.assign(present(app, device), { formerUser: device.record.formerUser }));
+    yield devices.map((device) => {
+      const { formerUser } = device.record;
+      return formerUser ? { ...present(app, device), formerUser } : present(app, device);
+    });
   }
 }
 
@@ -106,9 +109,13 @@ export async function tableText<Item>(
     // The byte-order mark makes Excel read UTF-8.
     yield format === 'csv' ? `\ufeff${columns.join(',')}\r\n` : '';
     try {
-      for (let next = first; !next.done; next = await pages.next()) {
+      for (let next = first; !next.done; ) {
+        // Redis reads the following page while this one is written. A failure is met when its turn comes.
+        const following = pages.next();
+        following.catch(() => {});
         await assertAllowed();
         if (next.value.length > 0) yield write(next.value);
+        next = await following;
       }
     } catch (error) {
       // The broken connection tells the client too, but a proxy may hide that.

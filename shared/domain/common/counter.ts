@@ -18,7 +18,11 @@ export class Counter {
     }
   }
 
-  *[Symbol.iterator](): Iterator<[key: string, count: number]> {
-    for (const [key, { count }] of this.cells) yield [key, count];
+  [Symbol.iterator](): Iterator<[key: string, count: number]> {
+    const pairs: [string, number][] = [];
+    this.cells.forEach(({ count }, key) => {
+      pairs.push([key, count]);
+    });
+    return pairs.values();
   }
 }

@@ -270,14 +270,17 @@ export function ownerIn({ userId }: Profile, addressRow: string): string | undef
   });
 }
 
+const fromBase36 = (text?: string): number => (text ? Number.parseInt(text, 36) : 0);
+
 export function unpackRows(platform: Platform, rows: Rows): SubscriberRecord {
   const profile = new Profile(rows.profile);
   const [, address = '', time = '', bits = '', ownTags = '', signIn, ownTopics = '', liveStartToken, consent, origin] =
     rows.address.split('\t');
-  const [token = '', p256dh, auth] = address.split(' ');
+  const [token = '', p256dh, auth] = platform === 'web' ? address.split(' ') : [address];
   const { timezone, quietHours } = unpackClock(profile.clock);
-  const { userId } = profile;
-  const [formerUser, signedIn = '0', signedOut = '0'] = !userId && signIn ? signIn.split(' ') : [];
+  // In the order of their columns, so that the row is gone through once.
+  const { locale, appVersion, screen, userId, packedTopics, packedTags, isImported, packedAttributes } = profile;
+  const [formerUser, signedIn, signedOut] = !userId && signIn ? signIn.split(' ') : [];
   const record: SubscriberRecord = {
     platform,
     token,
@@ -286,25 +289,25 @@ export function unpackRows(platform: Platform, rows: Rows): SubscriberRecord {
     userId: userId || undefined,
     timezone,
     quietHours,
-    locale: profile.locale || undefined,
-    appVersion: profile.appVersion || undefined,
-    screen: profile.screen,
+    locale: locale || undefined,
+    appVersion: appVersion || undefined,
+    screen,
     liveStartToken: liveStartToken || undefined,
-    topics: unpackTopics(profile.packedTopics),
-    tags: unpackTags(profile.packedTags),
-    packedAttributes: profile.packedAttributes,
+    topics: unpackTopics(packedTopics),
+    tags: unpackTags(packedTags),
+    packedAttributes,
     firstSeenDay: profile.firstSeenDay,
     lastSeenDay: profile.lastSeenDay,
     retiredDay: profile.retiredDay,
-    registeredAt: Number.parseInt(time, 36),
+    registeredAt: fromBase36(time),
     // A row from before the flag has it from its next change.
-    isImported: profile.isImported || time === '0',
-    consentChangedAt: Number.parseInt(consent || '0', 36),
+    isImported: isImported || time === '0',
+    consentChangedAt: fromBase36(consent),
     isOptOutImported: origin === 'i',
-    signedInAt: Number.parseInt(userId ? signIn || time : signedIn, 36),
-    signedOutAt: Number.parseInt(signedOut, 36),
+    signedInAt: fromBase36(userId ? signIn || time : signedIn),
+    signedOutAt: fromBase36(signedOut),
     formerUser,
-    registeredFields: Number.parseInt(bits, 36),
+    registeredFields: fromBase36(bits),
     ownTags: [],
     ownTopics: [],
   };

@@ -1,8 +1,20 @@
 import type { ChainableCommander } from 'ioredis';
-import type { Connection } from './connect.ts';
+import { type Connection, mastersOf } from './connect.ts';
 
 /** The name of an ioredis method, a key, and the other arguments. */
 export type Command = [name: string, key: string, ...args: unknown[]];
+
+/** Has the commands that `send` gives at once leave in one write. This costs far less than a pipeline. */
+export function inOneWrite<Result>(redis: Connection, send: () => Result): Result {
+  // A connection that was never opened has no stream.
+  const streams = mastersOf(redis).map(({ stream }) => stream);
+  for (const stream of streams) stream?.cork();
+  try {
+    return send();
+  } finally {
+    for (const stream of streams) stream?.uncork();
+  }
+}
 
 /**
  * Runs a pipeline, and gives its replies or its first error. An ioredis pipeline has an accessor of its own, through

@@ -1,6 +1,6 @@
 // What readers did, as told by changes to their rows. It is counted and announced in the same step as the change.
 import { DAY_MS, dayOf, iso } from '../../domain/common/clock.ts';
-import type { Platform } from '../../domain/common/fields.ts';
+import { Counter } from '../../domain/common/counter.ts';
 import { addTo, type Ledger } from '../../domain/packed/ledger.ts';
 import { type Profile, unpackTopics } from '../../domain/packed/rows.ts';
 import type { ReaderEvent } from '../../domain/readers/reader-events.ts';
@@ -40,9 +40,12 @@ function topicsChanged(before: string, after: string): { added: string[]; remove
 export class Activity {
   private readonly db: Database;
   private readonly app: string;
-  private readonly counts: Ledger = {};
-  /** Apart, so that an imported row costs no more than an addition. */
-  private readonly imported: Partial<Record<Platform, number>> = {};
+  private readonly platforms: Record<Move | 'imported', Ledger> = {
+    subscribed: {},
+    optedOut: {},
+    retired: {},
+    imported: {},
+  };
   /** By packed topics, since most rows share theirs. */
   private readonly topics: Record<Move, Map<string, number>> = {
     subscribed: new Map(),
@@ -60,8 +63,8 @@ export class Activity {
   note(location: Location, before: Profile | undefined, after: Profile, isImport: boolean): void {
     const { platform } = location;
     const move = moveOf(before?.state, after.state);
-    if (isImport && move === 'subscribed') this.imported[platform] = (this.imported[platform] ?? 0) + 1;
-    else if (move) addTo(this.counts, fieldOf(move, `platform:${platform}`), 1);
+    if (move) addTo(this.platforms[move], platform, 1);
+    if (isImport && move === 'subscribed') addTo(this.platforms.imported, platform, 1);
     if (isImport) return;
 
     if (move) this.countTopics(move, (move === 'subscribed' ? after : (before as Profile)).packedTopics);
@@ -98,18 +101,18 @@ export class Activity {
 
   addTo(transaction: Transaction, shard: number): void {
     const { app } = this;
-    const counts = { ...this.counts };
-    for (const [platform, amount] of Object.entries(this.imported)) {
-      for (const name of ['subscribed', 'imported'] as const)
-        addTo(counts, fieldOf(name, `platform:${platform}`), amount);
+    const counts = new Counter();
+    for (const [name, amounts] of Object.entries(this.platforms) as [Move | 'imported', Ledger][]) {
+      for (const [platform, amount] of Object.entries(amounts))
+        counts.add(fieldOf(name, `platform:${platform}`), amount);
     }
     for (const [move, lists] of Object.entries(this.topics) as [Move, Map<string, number>][]) {
       for (const [packed, amount] of lists) {
-        for (const topic of unpackTopics(packed)) addTo(counts, fieldOf(move, `topic:${topic}`), amount);
+        for (const topic of unpackTopics(packed)) counts.add(fieldOf(move, `topic:${topic}`), amount);
       }
     }
     const key = keys.activity(app, shard, dayOf(this.db.clock.now()));
-    const changes = Object.entries(counts);
+    const changes = [...counts];
     for (const [field, amount] of changes) transaction.add('HINCRBY', key, field, amount);
     if (changes.length > 0) transaction.add('PEXPIRE', key, KEPT_MS, 'NX');
     for (const [type, events] of this.events)

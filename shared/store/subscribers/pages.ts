@@ -4,7 +4,7 @@ import type { Place } from '../../domain/audiences/selection.ts';
 import { Profile, type Rows, rowId } from '../../domain/packed/rows.ts';
 import { keys } from '../keys.ts';
 import type { Connection } from '../redis/connect.ts';
-import { repliesTo } from '../redis/pipelined.ts';
+import { inOneWrite } from '../redis/pipelined.ts';
 import { readEach } from '../redis/read-each.ts';
 
 /** Under the 128 fields up to which Redis packs a hash into one block, which is smaller and far quicker to read. */
@@ -44,10 +44,9 @@ export async function readProfilePages(
   afterId: number,
   lastId: number,
 ): Promise<string[]> {
-  const pipeline = redis.pipeline();
-  for (const page of pages) pipeline.hvals(keys.profiles(place, page));
   const found: string[] = [];
-  (pages.length > 0 ? await repliesTo<(string | null)[]>(pipeline) : []).forEach((rows, position) => {
+  const reads = inOneWrite(redis, () => pages.map((page) => redis.hvals(keys.profiles(place, page))));
+  (await Promise.all(reads)).forEach((rows, position) => {
     let id = (pages[position] as number) * PAGE_IDS;
     for (const row of inIdOrder(rows)) {
       if (row && id > afterId && id <= lastId) found.push(row);
@@ -89,15 +88,14 @@ export async function readRows(
     else positionsByPage.set(pageOf(id), [position]);
   });
   if (ids.length < COMMANDS_FROM * positionsByPage.size) return readScattered(redis, place, ids, kinds);
-  const pipeline = redis.pipeline();
-  for (const kind of kinds) {
-    for (const [page, positions] of positionsByPage) {
-      const key = keys[kind](place, page);
-      if (positions.length >= WHOLE_PAGE_FROM) pipeline.hvals(key);
-      else pipeline.hmget(key, ...positions.map((position) => String((ids[position] as number) % PAGE_IDS)));
-    }
-  }
-  const replies = (ids.length > 0 ? await repliesTo<(string | null)[]>(pipeline) : []).values();
+  const read = (key: string, positions: number[]): Promise<(string | null)[]> =>
+    positions.length >= WHOLE_PAGE_FROM
+      ? redis.hvals(key)
+      : redis.hmget(key, ...positions.map((position) => String((ids[position] as number) % PAGE_IDS)));
+  const reads = inOneWrite(redis, () =>
+    kinds.flatMap((kind) => [...positionsByPage].map(([page, positions]) => read(keys[kind](place, page), positions))),
+  );
+  const replies = (await Promise.all(reads)).values();
   return kinds.map(() => {
     const found = new Array<string | undefined>(ids.length);
     for (const positions of positionsByPage.values()) {

@@ -5,6 +5,7 @@ import { groupBy } from '../../domain/common/values.ts';
 import { Profile } from '../../domain/packed/rows.ts';
 import type { ConfirmChange } from '../database.ts';
 import { takeOver } from '../deliveries/former-rows.ts';
+import { inOneWrite } from '../redis/pipelined.ts';
 import type { Transaction } from '../redis/transaction.ts';
 import { hasUsers } from './attributes.ts';
 import { placeNumber } from './find.ts';
@@ -134,12 +135,14 @@ export async function save(copy: WorkingCopy, access: 'new-work' | 'running-work
   // Before its row, and for an unchanged one too, since this may be the repeat of a change whose entry was lost.
   for (const row of copy.rows) row.listed = directoryEntryOf(db, row.location, row.record?.userId);
   const listed = copy.rows.map((row) => row.listed).filter((entry) => entry !== undefined);
-  const [hasSequel] = await Promise.all([
-    signedIn.length > 0 && (hasDirectory(db) || hasUsers(db, app)),
-    numberNewRows(copy),
-    addToDirectory(db, app, listed),
-    noteWithdrawn(db, app, [...copy.withdrawn]),
-  ]);
+  const [hasSequel] = await inOneWrite(db.redis, () =>
+    Promise.all([
+      signedIn.length > 0 && (hasDirectory(db) || hasUsers(db, app)),
+      numberNewRows(copy),
+      addToDirectory(db, app, listed),
+      noteWithdrawn(db, app, [...copy.withdrawn]),
+    ]),
+  );
   const successors = copy.rows.filter(({ successorOf }) => successorOf);
   await Promise.all(
     successors.map(({ location, successorOf = [] }) =>

@@ -74,7 +74,7 @@ export class TotalsChange {
       [...counts].map(([state, amount]): [string, number] => [`${platform} ${state}`, amount]),
     );
     addCounts(transaction, keys.totals(app, shard, 'states'), 'states', states);
-    const held = [this.idleTopics, ...[...this.groups.values()].map(({ topics }) => topics)].flatMap((one) => [...one]);
+    const held = [...this.idleTopics].concat(...[...this.groups.values()].map(({ topics }) => [...topics]));
     addCounts(transaction, keys.totals(app, shard, 'heldTopics'), 'heldTopics', held);
     return this.addDetailsTo(transaction, app, shard);
   }
