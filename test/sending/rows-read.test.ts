@@ -1,6 +1,6 @@
+import { Command } from 'ioredis';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { DAY_MS } from '../../shared/domain/common/clock.ts';
-import * as pipelined from '../../shared/store/redis/pipelined.ts';
 import { readWalked } from '../../shared/store/subscribers/mend.ts';
 import { keysLike } from '../support/contents.ts';
 import { startStack } from '../support/stack.ts';
@@ -35,12 +35,16 @@ afterAll(() => stack.close());
 /** Sends a broadcast, and counts the halves of rows that Redis gives for it. */
 async function send(broadcast, passes = ({ finishedAt }) => finishedAt) {
   stack.simulator.reset();
-  const spy = vi.spyOn(pipelined, 'repliesTo');
+  const spy = vi.spyOn(Command.prototype, 'toWritable');
   const id = await stack.fire(broadcast);
   const { counts } = await stack.until(id, passes);
-  const replies = (await Promise.all(spy.mock.results.map(({ value }) => value))).flat(2);
+  const replies = await Promise.all(spy.mock.contexts.map(({ promise }) => promise.catch(() => '')));
   spy.mockRestore();
-  const rows = replies.filter((reply) => /^\d+\t/.test(reply)).length / 2;
+  const rows =
+    (replies
+      .flat(2)
+      .join('\n')
+      .match(/^\d+\t/gm)?.length ?? 0) / 2;
   return { id, counts, rows, reached: stack.simulator.arrivals().map(({ token }) => token) };
 }
 
@@ -58,6 +62,7 @@ test.each([
 test('for a filter, the scan reads the profiles, and the sender only the rows that match', async () => {
   const { counts, rows } = await send({ audience: { appVersion: '>=5' } });
   expect(counts).toMatchObject({ matched: SIZE / 50, sent: SIZE / 50 });
+  expect(rows).toBeGreaterThan(SIZE / 50);
   expect(rows).toBeLessThanOrEqual(SIZE / 2 + SIZE / 50);
 });
 

@@ -55,6 +55,19 @@ test('entries that go are counted, so a table whose entries only change does not
   for (const head of [HASH, SORTED]) expect(await redis.hgetall(head)).toEqual({ size: '0', splits: '2' });
 });
 
+test('scores on the bounds of buckets are still found after the splits, and each bucket stays packed', async () => {
+  const redis = await useRedis();
+  const bounds = range(0, 256).map((part) => part * 2 ** 24 - 2 ** 31);
+  const scores = bounds.flatMap((bound) => [bound, bound + 2 ** 24 - 1]).map(String);
+  const step = new Transaction();
+  for (const score of scores) step.changeTable('ZADD', SORTED, score, `b${score}`);
+  await step.commit(redis, 'new-work');
+  for (let size = 0; size < 10_000; size += 500) await add(redis, range(size, size + 500));
+  expect(await lookUp(redis, SORTED, scores, true)).toEqual(scores.map((score) => `b${score}`));
+  const encodings = await Promise.all((await redis.keys(`${SORTED}:*`)).map((key) => redis.object('ENCODING', key)));
+  expect(new Set(encodings)).toEqual(new Set(['listpack']));
+});
+
 test('one score may have any number of members', async () => {
   const redis = await useRedis();
   const step = new Transaction();

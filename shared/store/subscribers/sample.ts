@@ -4,12 +4,10 @@ import { LRUCache } from 'lru-cache';
 import type { Place } from '../../domain/audiences/selection.ts';
 import { drawer } from '../../domain/common/digest.ts';
 import type { Platform } from '../../domain/common/fields.ts';
-import { Profile } from '../../domain/packed/rows.ts';
+import type { Profile } from '../../domain/packed/rows.ts';
 import type { Database } from '../database.ts';
-import { keys } from '../keys.ts';
-import { readEach } from '../redis/read-each.ts';
 import { readIds } from './id-ranges.ts';
-import { PAGE_IDS, pageOf } from './pages.ts';
+import { readProfiles } from './pages.ts';
 import type { PlatformTotals } from './totals.ts';
 
 /** The standard error of a count is then at most 0.33% of the app, so 1% is missed at worst once in 500 times. */
@@ -33,16 +31,14 @@ export interface PlaceSample {
 async function samplePlace(db: Database, place: Place, step: number): Promise<PlaceSample> {
   const ids = await readIds(db.redis, place);
   const draw = drawer('sample', place.app, place.platform, String(place.shard));
-  async function readStretch(from: number): Promise<Profile[]> {
-    const pages: string[] = [];
-    const fields: string[] = [];
+  function readStretch(from: number): Promise<Profile[]> {
+    const drawn: number[] = [];
     for (let start = from; start < Math.min(ids.size, from + step * IDS_PER_READ); start += step) {
       const id = ids.at(start + Math.floor((draw(start) / 100) * step));
       if (id > ids.lastId) break;
-      pages.push(keys.profiles(place, pageOf(id)));
-      fields.push(String(id % PAGE_IDS));
+      drawn.push(id);
     }
-    return (await readEach(db.redis, 'HGET', pages, fields)).filter(Boolean).map((row) => new Profile(row));
+    return readProfiles(db.redis, place, drawn);
   }
   const reads = [];
   for (let from = 0; from < ids.size; from += step * IDS_PER_READ) reads.push(readStretch(from));
