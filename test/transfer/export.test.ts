@@ -2,6 +2,7 @@ import { buffer } from 'node:stream/consumers';
 import fc from 'fast-check';
 import Papa from 'papaparse';
 import { expect, test } from 'vitest';
+import { tableText } from '../../services/api/transfer/exporter.ts';
 import { SalvoClient } from '../../shared/client/index.ts';
 import { useStack } from '../support/stack.ts';
 import { appOf, FCM_TOKEN, ndjson, phones, useApps, WEB } from './helpers.ts';
@@ -99,4 +100,21 @@ test('an export that fails part-way is an error, not a shorter file', async () =
   };
   await expect(read()).rejects.toThrow(/broke off/);
   await expect(app.exported('csv')).rejects.toMatchObject({ status: 503 });
+});
+
+test.each(['the client leaves', 'the key is revoked'])('an export lets go of its source when %s', async (how) => {
+  let isOpen = true;
+  async function* pages() {
+    try {
+      while (true) yield ['row'];
+    } finally {
+      isOpen = false;
+    }
+  }
+  const assertAllowed = () => (how === 'the client leaves' ? Promise.resolve() : Promise.reject(new Error('revoked')));
+  const text = await tableText({ pages: pages(), columns: ['a'], cellsOf: (row) => [row] }, 'csv', assertAllowed);
+  await text.next();
+  await text.next();
+  await text.return(undefined);
+  expect(isOpen).toBe(false);
 });

@@ -106,9 +106,9 @@ export async function tableText<Item>(
       : `${(objectOf ? items.map(objectOf) : items).map(toJson).join('\n')}\n`;
   const first = await pages.next();
   async function* text(): AsyncGenerator<string> {
-    // The byte-order mark makes Excel read UTF-8.
-    yield format === 'csv' ? `\ufeff${columns.join(',')}\r\n` : '';
     try {
+      // The byte-order mark makes Excel read UTF-8.
+      yield format === 'csv' ? `\ufeff${columns.join(',')}\r\n` : '';
       for (let next = first; !next.done; ) {
         // Redis reads the following page while this one is written. A failure is met when its turn comes.
         const following = pages.next();
@@ -121,6 +121,8 @@ export async function tableText<Item>(
       // The broken connection tells the client too, but a proxy may hide that.
       yield CUT_SHORT;
       throw error;
+    } finally {
+      await pages.return(undefined);
     }
   }
   return text();

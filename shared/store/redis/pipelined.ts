@@ -4,7 +4,10 @@ import { type Connection, mastersOf } from './connect.ts';
 /** The name of an ioredis method, a key, and the other arguments. */
 export type Command = [name: string, key: string, ...args: unknown[]];
 
-/** Has the commands that `send` gives at once leave in one write. This costs far less than a pipeline. */
+/**
+ * Has the commands that `send` gives at once leave in one write. This costs far less than an ioredis pipeline, which
+ * V8 keeps, with its replies, until a full collection.
+ */
 export function inOneWrite<Result>(redis: Connection, send: () => Result): Result {
   // A connection that was never opened has no stream.
   const streams = mastersOf(redis).map(({ stream }) => stream);
@@ -16,14 +19,11 @@ export function inOneWrite<Result>(redis: Connection, send: () => Result): Resul
   }
 }
 
-/**
- * Runs a pipeline, and gives its replies or its first error. An ioredis pipeline has an accessor of its own, through
- * which V8 keeps it until a full collection. So lists are moved out of it, and their items can die young.
- */
+/** Runs a pipeline, and gives its replies or its first error. */
 export async function repliesTo<Reply>(pipeline: ChainableCommander): Promise<Reply[]> {
   return ((await pipeline.exec()) ?? []).map(([error, reply]) => {
     if (error) throw error;
-    return (Array.isArray(reply) ? reply.splice(0) : reply) as Reply;
+    return reply as Reply;
   });
 }
 
