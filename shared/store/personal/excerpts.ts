@@ -2,7 +2,7 @@
 import type { Mark } from '../../domain/packed/marks.ts';
 import type { Database } from '../database.ts';
 import { keys, type Lane } from '../keys.ts';
-import { repliesTo } from '../redis/pipelined.ts';
+import { inOneWrite } from '../redis/pipelined.ts';
 import type { Location } from '../subscribers/indexes.ts';
 import { laneAt, STANDING } from '../tubes/jobs.ts';
 import { hasOpened, readOutcomes } from './outcomes.ts';
@@ -22,11 +22,12 @@ export async function readExcerpts(
   wanted: Map<string, number[]>,
 ): Promise<Map<string, Excerpt>> {
   const distinct = [...wanted].map(([id, subscriberIds]) => ({ id, subscriberIds: [...new Set(subscriberIds)] }));
-  const pipeline = db.redis.pipeline();
-  for (const { id, subscriberIds } of distinct) {
-    pipeline.hmget(keys.share(lane, id), 'terms', 'cancelled', 'message', ...subscriberIds.map(String));
-  }
-  const replies = await repliesTo<(string | null)[]>(pipeline);
+  const reads = inOneWrite(db.redis, () =>
+    distinct.map(({ id, subscriberIds }) =>
+      db.redis.hmget(keys.share(lane, id), 'terms', 'cancelled', 'message', ...subscriberIds.map(String)),
+    ),
+  );
+  const replies = await Promise.all(reads);
   const excerpts = new Map<string, Excerpt>();
   distinct.forEach(({ id, subscriberIds }, at) => {
     const [terms, cancelled, common, ...texts] = replies[at] ?? [];
