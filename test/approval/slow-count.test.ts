@@ -8,6 +8,10 @@ import { useNewsroom } from './newsroom.ts';
 
 const crowdOf = useNewsroom();
 
+/** With a plain command, or with the script for scattered rows. */
+const readsRows = ({ name, args }) =>
+  /^(hvals|hmget) \S*:profiles:|:profiles:.*"command":"HGET"/.test(`${name} ${args}`);
+
 /** Nine phones, of which the two German ones are below the threshold. */
 async function slowCrowd(fields = (_index: number) => ({})) {
   const crowd = await crowdOf(9, (index) => ({ locale: index < 2 ? 'de' : 'en', ...fields(index) }));
@@ -16,19 +20,18 @@ async function slowCrowd(fields = (_index: number) => ({})) {
 
   /** Gives the function that lets the reads go on. */
   function stallRows() {
-    const { pipeline } = redis;
+    const { sendCommand } = redis;
     let release = () => {};
     const released = new Promise<void>((resolve) => {
       release = resolve;
     });
-    redis.pipeline = (...args) => {
-      const batch = pipeline.apply(redis, args);
-      const exec = batch.exec.bind(batch);
-      batch.exec = () => (batch._queue.some(({ args }) => /:profiles:/.test(args[0])) ? released.then(exec) : exec());
-      return batch;
+    redis.sendCommand = (command, stream) => {
+      if (!readsRows(command)) return sendCommand(command, stream);
+      released.then(() => sendCommand(command, stream));
+      return command.promise;
     };
     function goOn() {
-      redis.pipeline = pipeline;
+      redis.sendCommand = sendCommand;
       release();
     }
     onTestFinished(goOn);
