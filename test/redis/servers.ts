@@ -102,11 +102,11 @@ export async function watchMaster(fleet: Fleet, port: number, hasTls = true) {
 }
 
 /** A master and its replica, neither with an append-only file, and a sentinel. */
-export async function startSentinel(fleet: Fleet) {
-  const master = await startServer(fleet, []);
-  const replica = await startServer(fleet, [`replicaof ${HOST} ${master.port}`]);
+export async function startSentinel(fleet: Fleet, hasTls = true) {
+  const master = await startServer(fleet, [], { hasTls });
+  const replica = await startServer(fleet, [`replicaof ${HOST} ${master.port}`], { hasTls });
   await caughtUp(master, replica);
-  const { url, ask } = await watchMaster(fleet, master.port);
+  const { url, ask } = await watchMaster(fleet, master.port, hasTls);
   await until('the sentinel knows the replica', async () => /link-status,ok/.test(await ask('REPLICAS', 'main')));
   return {
     url,

@@ -1,12 +1,15 @@
 import { expect, onTestFinished, test } from 'vitest';
+import { restoreBackup } from '../../shared/store/backup/restore.ts';
+import { surveyBackup } from '../../shared/store/backup/survey.ts';
 import { connect } from '../../shared/store/redis/connect.ts';
 import { Fleet } from '../chaos/fleet.ts';
+import { backUp } from '../support/backup.ts';
 import { loadDump } from '../support/dumps.ts';
 import { expectEveryPushOnce, expectStoredDataWhole, FORMAT_1 } from '../support/format-1.ts';
 import { expectFormat2Whole, FORMAT_2 } from '../support/format-2.ts';
 import { testCredentials } from '../support/simulator.ts';
-import { useStack } from '../support/stack.ts';
-import { startCluster } from './servers.ts';
+import { phones, useStack } from '../support/stack.ts';
+import { startCluster, startSentinel } from './servers.ts';
 
 async function useClusterWith(dump, webhookUrl?: string) {
   const fleet = new Fleet(testCredentials());
@@ -27,4 +30,23 @@ test('format 1 opens whole on a cluster', { timeout: 120_000 }, async () => {
 
 test('format 2 opens whole on a cluster', { timeout: 120_000 }, async () => {
   await expectFormat2Whole((webhookUrl) => useClusterWith(FORMAT_2, webhookUrl));
+});
+
+test('a backup and its restore go through Sentinel, and the result outlasts a failover', {
+  timeout: 120_000,
+}, async () => {
+  const fleet = new Fleet(testCredentials());
+  onTestFinished(() => fleet.close());
+  const [from, to] = await Promise.all([startSentinel(fleet, false), startSentinel(fleet, false)]);
+  const exported = async ({ call }) => (await call('GET', 'subscribers/export')).body;
+  const original = await useStack({ redisUrl: from.url, workers: 0 });
+  await original.register(phones(300, (index) => ({ userId: `u-${index % 100}` })));
+  const survey = await surveyBackup(await backUp(original), original.store.shards.length);
+  const redis = await connect(to.url, () => {});
+  const { subscribers } = await restoreBackup(redis, survey).finally(() => redis.disconnect());
+  expect(subscribers).toBe(300);
+  await to.failOver();
+  const restored = await useStack({ redisUrl: to.url, workers: 0 });
+  expect(await exported(restored)).toBe(await exported(original));
+  expect((await restored.call('GET', 'subscribers?userId=u-7')).body.subscribers).toHaveLength(3);
 });

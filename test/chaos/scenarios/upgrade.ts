@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Simulator } from '../../../services/simulator/simulator.ts';
-import { formCluster, LOGIN, startClusterNode } from '../../redis/servers.ts';
+import { formCluster, LOGIN, startClusterNode, startSentinel } from '../../redis/servers.ts';
 import { phones } from '../../support/tokens.ts';
 import { until } from '../fleet.ts';
 import { releasedSalvo } from '../released.ts';
@@ -73,6 +73,11 @@ function rollingUpdate(name: string, where: string, redisUrl: (trial: Trial) => 
 }
 
 export const onOneRedis = rollingUpdate('upgrade', 'on one Redis', async (trial) => (await trial.redis()).url);
+export const onSentinel = rollingUpdate(
+  'upgrade-sentinel',
+  'through Sentinel',
+  async (trial) => (await startSentinel(trial, false)).url,
+);
 export const onCluster = rollingUpdate('upgrade-cluster', 'on a cluster', async (trial) => {
   const nodes = await Promise.all([0, 1, 2].map(() => startClusterNode(trial, ['appendonly yes'], false)));
   await formCluster(nodes, nodes);
