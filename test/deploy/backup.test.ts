@@ -1,16 +1,15 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { SalvoClient } from '../../shared/client/index.ts';
-import { Fleet } from '../chaos/fleet.ts';
 import { startCluster } from '../redis/servers.ts';
+import { useFleet } from '../support/fleet.ts';
 import { runSalvo, useFolder, useServer } from '../support/process.ts';
 import { appSettings, testCredentials, useSimulator } from '../support/simulator.ts';
 import { phones } from '../support/tokens.ts';
 
 test('the local Redis becomes a spread cluster, and that a local Redis again', { timeout: 120_000 }, async () => {
-  const [cwd, simulator, fleet] = [useFolder(), await useSimulator(), new Fleet(testCredentials())];
-  onTestFinished(() => fleet.close());
+  const [cwd, simulator, fleet] = [useFolder(), await useSimulator(), useFleet()];
   const forming = startCluster(fleet, 'any');
   const config = { apps: { news: appSettings(testCredentials(), simulator.url) } };
   writeFileSync(join(cwd, 'salvo.yaml'), JSON.stringify(config));

@@ -3,21 +3,14 @@ import { expect, onTestFinished, test } from 'vitest';
 import { keys } from '../../shared/store/keys.ts';
 import { FORMAT_VERSION } from '../../shared/store/migrations/format.ts';
 import { openStore } from '../../shared/store/store.ts';
-import { Fleet } from '../chaos/fleet.ts';
+import { useFleet } from '../support/fleet.ts';
 import { startRedis } from '../support/redis.ts';
-import { testCredentials } from '../support/simulator.ts';
 import { LOGIN, startClusterNode, startServer } from './servers.ts';
 
 async function useRedis(...args: string[]) {
   const redis = await startRedis(args);
   onTestFinished(redis.stop);
   return redis;
-}
-
-function useFleet() {
-  const fleet = new Fleet(testCredentials());
-  onTestFinished(() => fleet.close());
-  return fleet;
 }
 
 async function open(url: string, shards?: number) {

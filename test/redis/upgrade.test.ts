@@ -1,20 +1,17 @@
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { restoreBackup } from '../../shared/store/backup/restore.ts';
 import { surveyBackup } from '../../shared/store/backup/survey.ts';
 import { connect } from '../../shared/store/redis/connect.ts';
-import { Fleet } from '../chaos/fleet.ts';
 import { backUp } from '../support/backup.ts';
 import { loadDump } from '../support/dumps.ts';
+import { useFleet } from '../support/fleet.ts';
 import { expectEveryPushOnce, expectStoredDataWhole, FORMAT_1 } from '../support/format-1.ts';
 import { expectFormat2Whole, FORMAT_2 } from '../support/format-2.ts';
-import { testCredentials } from '../support/simulator.ts';
 import { phones, useStack } from '../support/stack.ts';
 import { startCluster, startSentinel } from './servers.ts';
 
 async function useClusterWith(dump, webhookUrl?: string) {
-  const fleet = new Fleet(testCredentials());
-  onTestFinished(() => fleet.close());
-  const { url, nodes } = await startCluster(fleet, 'any');
+  const { url, nodes } = await startCluster(useFleet(), 'any');
   const redis = await connect(url, () => {});
   await loadDump(redis, dump, webhookUrl).finally(() => redis.disconnect());
   const sizes = await Promise.all(nodes.slice(1).map(({ client }) => client.dbsize()));
@@ -35,8 +32,7 @@ test('format 2 opens whole on a cluster', { timeout: 120_000 }, async () => {
 test('a backup and its restore go through Sentinel, and the result outlasts a failover', {
   timeout: 120_000,
 }, async () => {
-  const fleet = new Fleet(testCredentials());
-  onTestFinished(() => fleet.close());
+  const fleet = useFleet();
   const [from, to] = await Promise.all([startSentinel(fleet, false), startSentinel(fleet, false)]);
   const exported = async ({ call }) => (await call('GET', 'subscribers/export')).body;
   const original = await useStack({ redisUrl: from.url, workers: 0 });
