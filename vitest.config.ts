@@ -16,7 +16,7 @@ const LONG = [
   'test/live/model.test.ts',
   'test/package/tarball.test.ts',
   'test/panel/single-sign-on.test.ts',
-  'test/redis/{faults,topologies,upgrade}.test.ts',
+  'test/redis/{dropped-connections,faults,topologies,upgrade}.test.ts',
   'test/schedules/model.test.ts',
   'test/stories/model-faults.test.ts',
 ];

@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import type { LiveConfig } from '../../shared/config/config.ts';
 import { listen } from '../../shared/store/nodes/doorbell.ts';
 import type { TimerKind } from '../../shared/store/nodes/timers.ts';
+import { whileStarting } from '../../shared/store/redis/connect.ts';
 import type { Store } from '../../shared/store/store.ts';
 import { WEBHOOKS } from '../../shared/store/tubes/jobs.ts';
 import { coordinate } from './coordinator.ts';
@@ -68,7 +69,7 @@ export async function startWorker({ store, config, log, group }: WorkerOptions):
   node.onDue = (work) => dispatcher.expect(work);
   node.onChange = () => dispatcher.recheck();
 
-  await Promise.all([refresh(), node.webhooks.start()]);
+  await Promise.all([whileStarting(refresh), node.webhooks.start()]);
   const doorbell = await store.connectAgain();
   await listen(doorbell, (wakeup) => {
     if (wakeup.kind === 'warm') senders.warm(wakeup.app);

@@ -8,9 +8,9 @@ import { Masters } from './masters/masters.ts';
 import { hashTags } from './masters/record.ts';
 import { Reporter } from './masters/report.ts';
 import { settleFormat } from './migrations/format.ts';
-import { migrate } from './migrations/migrate.ts';
+import { explainCutUpgrade, migrate } from './migrations/migrate.ts';
 import { RedisClock } from './redis/clock.ts';
-import { type Connection, connect } from './redis/connect.ts';
+import { type Connection, connect, whileStarting } from './redis/connect.ts';
 import { OUT_OF_MEMORY, replyCode } from './redis/faults.ts';
 import { isMemoryShort, redisFaults } from './redis/fitness.ts';
 import { permissionFault } from './redis/permissions.ts';
@@ -123,20 +123,18 @@ export async function openStore({ url, log, shards, clockShiftMs }: StoreOptions
   }
 
   try {
-    await assertFit(redis);
-    for (const warning of await redisFaults(redis)) log.warn(warning);
-    const {
-      shardCount: count,
-      firstShards,
-      isCurrent,
-    } = await settleFormat(redis, shards ?? defaultShards(redis)).catch(explainFirstWrite);
-    await clock.sync();
-    const layout = { shards: [...Array(count).keys()], firstShards };
+    await whileStarting(() => assertFit(redis));
+    for (const warning of await whileStarting(() => redisFaults(redis))) log.warn(warning);
+    const { shardCount, firstShards, isCurrent } = await whileStarting(() =>
+      settleFormat(redis, shards ?? defaultShards(redis)).catch(explainFirstWrite),
+    );
+    await whileStarting(() => clock.sync());
+    const layout = { shards: [...Array(shardCount).keys()], firstShards };
     masters = new Masters(redis, hashTags(layout), clock.shiftMs);
     const db = { redis, clock, ...layout, beginChange: masters.beginChange, backAt: () => backAt };
     const reporter = new Reporter(db, log);
     await masters.start((stamps) => reporter.report(stamps));
-    if (!isCurrent) await migrate(db, log);
+    if (!isCurrent) await migrate(db, log).catch(explainCutUpgrade);
     const checkUp = async (): Promise<void> => {
       clock.sync().catch(() => {});
       // Going on would file subscribers under the wrong shards. Closed, the node fails its readiness check.

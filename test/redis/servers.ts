@@ -94,10 +94,13 @@ export async function watchMaster(fleet: Fleet, port: number, hasTls = true) {
     isSentinel: true,
     hasTls,
   });
+  const ask = async (...args: (string | number)[]) => String(await client.call('SENTINEL', ...args));
   const query = `sentinelPassword=${encodeURIComponent(SENTINEL_PASSWORD)}`;
   return {
     url: `redis${hasTls ? 's' : ''}+sentinel://${LOGIN}${address}/main?${query}`,
-    ask: async (...args: (string | number)[]) => String(await client.call('SENTINEL', ...args)),
+    ask,
+    /** Whether the sentinel has switched to the master at this port. */
+    names: async (port: number) => (await ask('MASTER', 'main')).includes(`,port,${port},`),
   };
 }
 
@@ -106,7 +109,7 @@ export async function startSentinel(fleet: Fleet, hasTls = true) {
   const master = await startServer(fleet, [], { hasTls });
   const replica = await startServer(fleet, [`replicaof ${HOST} ${master.port}`], { hasTls });
   await caughtUp(master, replica);
-  const { url, ask } = await watchMaster(fleet, master.port, hasTls);
+  const { url, ask, names } = await watchMaster(fleet, master.port, hasTls);
   await until('the sentinel knows the replica', async () => /link-status,ok/.test(await ask('REPLICAS', 'main')));
   return {
     url,
@@ -115,7 +118,8 @@ export async function startSentinel(fleet: Fleet, hasTls = true) {
     async failOver() {
       await master.kill();
       await ask('SET', 'main', 'down-after-milliseconds', String(IMPATIENT_MS));
-      await until('the replica is promoted', () => isMaster(replica));
+      // Clients drop their connections once more at the switch, about a second after the promotion.
+      await until('the sentinel names the new master', () => names(replica.port));
     },
   };
 }

@@ -10,6 +10,11 @@ import { EXIT } from '../process/exit.ts';
 import { runUntilStopped } from '../process/lifetime.ts';
 import type { Settings } from '../settings.ts';
 
+export function explainOutage(error: unknown): never {
+  if (error instanceof SalvoError || !isOutage(error)) throw error;
+  throw new SalvoError('unavailable', `Redis stopped answering (${errorText(error)}). Run the command again.`);
+}
+
 /** Does a job straight on Redis, and exits. If the local Redis is meant and does not run, it runs for that long. */
 export function runOnRedis(settings: Settings, job: (redis: Connection) => Promise<void>): Promise<void> {
   const { redisUrl, dataDir, redisMaxMemory } = settings;
@@ -21,10 +26,7 @@ export function runOnRedis(settings: Settings, job: (redis: Connection) => Promi
       (await startLocalRedis(dataDir, pino({ enabled: false }), lifetime, redisMaxMemory));
     const redis = await connect(url, () => {});
     lifetime.addResource(() => redis.disconnect());
-    await job(redis).catch((error) => {
-      if (error instanceof SalvoError || !isOutage(error)) throw error;
-      throw new SalvoError('unavailable', `Redis stopped answering (${errorText(error)}). Run the command again.`);
-    });
+    await job(redis).catch(explainOutage);
     process.exitCode = 0;
     await lifetime.end();
   });

@@ -5,7 +5,7 @@ import { openStore } from '../../../shared/store/store.ts';
 import { findRedis } from '../local-redis/local-redis.ts';
 import { readSettings } from '../settings.ts';
 import { sayUnconfirmed } from '../terminal/confirmation.ts';
-import { auditCommand } from './on-redis.ts';
+import { auditCommand, explainOutage } from './on-redis.ts';
 
 const ACTOR = 'salvo keys recover';
 
@@ -23,6 +23,8 @@ export async function recoverAdminKey(): Promise<NewKey> {
     await auditCommand(store.redis, ACTOR, { action: 'key.create', target: made.id, summary: `${made.name} (admin)` });
     if (!(await confirm(['control']))) sayUnconfirmed();
     return made;
+  } catch (error) {
+    return explainOutage(error);
   } finally {
     store.close();
   }

@@ -2,6 +2,7 @@ import { hostname } from 'node:os';
 import { iso } from '../../../shared/domain/common/clock.ts';
 import type { NodeReport } from '../../../shared/domain/reports/reports.ts';
 import { beat, HEARTBEAT_MS, leave } from '../../../shared/store/nodes/ring.ts';
+import { whileStarting } from '../../../shared/store/redis/connect.ts';
 import { announce } from '../webhooks/announce.ts';
 import type { WorkerNode } from './node.ts';
 
@@ -42,7 +43,7 @@ export async function joinRing(
     await own.compareWithRing();
   }
 
-  await report();
+  await whileStarting(report);
   const timer = setInterval(() => node.spawn('a heartbeat', report()), HEARTBEAT_MS);
   return () => {
     clearInterval(timer);

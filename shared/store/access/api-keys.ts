@@ -5,6 +5,7 @@ import { hashOf, newSecret, randomId } from '../../domain/common/digest.ts';
 import { SalvoError } from '../../domain/common/errors.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
+import { whileStarting } from '../redis/connect.ts';
 import { Transaction } from '../redis/transaction.ts';
 
 const MAX_KEYS = 10_000;
@@ -53,7 +54,9 @@ export async function createKey(db: Database, request: KeyRequest): Promise<NewK
 export async function ensureFirstKey(db: Database): Promise<string | undefined> {
   const step = new Transaction().expect('HGET', keys.format, HAS_HAD_ADMIN, null);
   const { key } = stageKey(db, step, { name: 'first admin', role: 'admin' });
-  return (await step.commit(db.redis, 'running-work')) ? key : undefined;
+  await whileStarting(() => step.commit(db.redis, 'running-work'));
+  // An attempt whose reply was lost may have stored the key, so the last one's answer does not tell.
+  return (await whileStarting(() => readKey(db, hashOf(key)))) && key;
 }
 
 export async function readKey(db: Database, keyHash: string): Promise<ApiKey | undefined> {

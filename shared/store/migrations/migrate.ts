@@ -5,6 +5,7 @@ import { SalvoError } from '../../domain/common/errors.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
 import { beginLongChange } from '../masters/long-wait.ts';
+import { isOutage } from '../redis/faults.ts';
 import { scanKeys } from '../redis/scan.ts';
 import { Transaction } from '../redis/transaction.ts';
 import { FORMAT_VERSION, settleFormat } from './format.ts';
@@ -20,6 +21,10 @@ const UNCONFIRMED = new SalvoError(
   'unavailable',
   'A Redis server failed, restarted or fell behind during the upgrade. Start Salvo again, and it goes on from what is safe.',
 );
+
+export function explainCutUpgrade(error: unknown): never {
+  throw isOutage(error) ? UNCONFIRMED : error;
+}
 
 type Upgrading = Database & Pick<Migration, 'confirm'>;
 

@@ -1,6 +1,6 @@
 // Pub/sub wakes workers at once. It stores nothing, so workers also poll, and a lost wakeup costs only time.
 import { DOORBELL_CHANNEL } from '../keys.ts';
-import type { Connection } from '../redis/connect.ts';
+import { type Connection, whileStarting } from '../redis/connect.ts';
 import { type DueWork, dueWorkOf } from '../tubes/agenda.ts';
 import type { DueTimer } from './timers.ts';
 
@@ -32,5 +32,8 @@ function parse(message: string): Wakeup {
 /** `subscriber` must be a connection of its own. */
 export async function listen(subscriber: Connection, onWakeup: (wakeup: Wakeup) => void): Promise<void> {
   subscriber.on('message', (_channel: string, message: string) => onWakeup(parse(message)));
-  await subscriber.subscribe(DOORBELL_CHANNEL);
+  const subscribe = (): Promise<unknown> => subscriber.subscribe(DOORBELL_CHANNEL);
+  // ioredis would forget the channel if the connection dropped again while it resubscribed, as in a failover.
+  subscriber.on('ready', () => subscribe().catch(() => {}));
+  await whileStarting(subscribe);
 }

@@ -1,7 +1,7 @@
 import type { TLSSocket } from 'node:tls';
 import { Cluster, type Command, Redis, type RedisOptions } from 'ioredis';
 import { errorText, SalvoError } from '../../domain/common/errors.ts';
-import { noteUnanswered, replyCode } from './faults.ts';
+import { isOutage, noteUnanswered, replyCode, throughOutage } from './faults.ts';
 import { sentinelTls, tlsFor } from './tls.ts';
 
 export type Connection = Redis | Cluster;
@@ -72,6 +72,7 @@ function create(url: string): Connection {
     connectionName: CONNECTION_NAME,
     lazyConnect: true,
     enableOfflineQueue: false,
+    autoResubscribe: false,
     retryStrategy: reconnectDelayMs,
     // After a failover the old master is a replica.
     reconnectOnError: (error: Error) => replyCode(error) === 'READONLY',
@@ -160,6 +161,14 @@ export async function connect(url: string, onError: (error: Error) => void): Pro
       resolve(redis);
     });
     redis.connect().catch(() => {});
+  });
+}
+
+/** Repeats a step of a start for as long as `connect` waits, since a failover drops new connections too. */
+export function whileStarting<Result>(step: () => Promise<Result>): Promise<Result> {
+  return throughOutage(step, AbortSignal.timeout(CONNECT_TIMEOUT_MS)).catch((error) => {
+    if (!isOutage(error)) throw error;
+    throw new SalvoError('unavailable', 'Redis stopped answering while Salvo was starting. Start Salvo again.');
   });
 }
 

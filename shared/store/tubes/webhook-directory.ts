@@ -4,6 +4,7 @@ import { HOUR_MS, MINUTE_MS } from '../../domain/common/clock.ts';
 import { digest } from '../../domain/common/digest.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
+import { whileStarting } from '../redis/connect.ts';
 import { numberPairs, Transaction } from '../redis/transaction.ts';
 
 const REFRESH_MS = 1000;
@@ -30,7 +31,7 @@ export class WebhookDirectory {
   }
 
   async start(): Promise<void> {
-    await this.refresh();
+    await whileStarting(() => this.refresh());
     this.timer = setInterval(() => this.refresh().catch(() => {}), REFRESH_MS).unref();
   }
 

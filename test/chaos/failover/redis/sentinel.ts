@@ -1,6 +1,6 @@
 import { HOST, IMPATIENT_MS, isMaster, PATIENT_MS, startServer, watchMaster } from '../../../redis/servers.ts';
 import { type Fleet, until } from '../../fleet.ts';
-import { type Node, startNode } from './node.ts';
+import { startNode } from './node.ts';
 import type { ReplyLoss } from './reply-loss.ts';
 import { inStep, promoted, type Topology } from './topology.ts';
 
@@ -12,10 +12,9 @@ export async function sentinelTopology(fleet: Fleet, replyLoss: ReplyLoss, repli
   const group = [await start([])];
   while (group.length <= replicas) group.push(await start([`replicaof ${HOST} ${group[0].publicPort}`]));
   await inStep(group);
-  const { url, ask } = await watchMaster(fleet, group[0].publicPort, false);
+  const { url, ask, names } = await watchMaster(fleet, group[0].publicPort, false);
   // It learns of replicas sooner, and does not stand still for half a minute when the machine is busy.
   await ask('DEBUG', 'INFO-PERIOD', 1000, 'TILT-TRIGGER', PATIENT_MS);
-  const isNamed = async (heir: Node) => (await ask('MASTER', 'main')).includes(`,port,${heir.publicPort},`);
 
   return {
     url,
@@ -34,14 +33,14 @@ export async function sentinelTopology(fleet: Fleet, replyLoss: ReplyLoss, repli
       await until('the sentinel names the new master', async () => {
         // It refuses while a failover is under way, and on a busy machine it may give one up.
         if (!(await isMaster(heir))) await ask('FAILOVER', 'main').catch(() => {});
-        return isNamed(heir);
+        return names(heir.publicPort);
       });
     },
     async replace(_master, heir) {
       await ask('SET', 'main', 'down-after-milliseconds', IMPATIENT_MS);
       await promoted(heir);
       await ask('SET', 'main', 'down-after-milliseconds', PATIENT_MS);
-      await until('the sentinel names the new master', () => isNamed(heir));
+      await until('the sentinel names the new master', () => names(heir.publicPort));
     },
     rejoin: (dead, heir) => dead.startAgain(['--replicaof', HOST, String(heir.publicPort)]),
   };
