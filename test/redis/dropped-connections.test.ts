@@ -1,12 +1,14 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { DOORBELL_CHANNEL } from '../../shared/store/keys.ts';
+import { DOORBELL_CHANNEL, keys } from '../../shared/store/keys.ts';
 import { FORMAT_VERSION } from '../../shared/store/migrations/format.ts';
+import { takeLock } from '../../shared/store/migrations/lock.ts';
+import { connect } from '../../shared/store/redis/connect.ts';
 import { startRelay } from '../chaos/relay.ts';
 import { useRedisWith } from '../support/dumps.ts';
 import { FORMAT_2 } from '../support/format-2.ts';
-import { runSalvo, useFolder, useServer } from '../support/process.ts';
+import { runSalvo, useFolder, useSalvo, useServer } from '../support/process.ts';
 import { phones, type Stack, useStack } from '../support/stack.ts';
 
 /** The variables for a process whose connection ends, before the reply, after each command that `isCut` picks. */
@@ -87,9 +89,33 @@ test('an upgrade that is cut off says so, and the next start ends it', async () 
   expect(output.stdout).toContain(`now in format ${FORMAT_VERSION}`);
 });
 
-test('a start that Redis keeps cutting off ends with the cause', async () => {
-  const env = await useRelay(await useStack({ workers: 0 }), ([command]) => command.startsWith('eval'));
-  const { code, stderr } = await runSalvo(['api'], { env });
-  expect(stderr).toMatch(/^salvo: Redis stopped answering while Salvo was starting/m);
-  expect(code).toBe(5);
+test("a process that waits for another's upgrade waits on through lost replies", async () => {
+  const redis = await useRedisWith(FORMAT_2);
+  const { configFile } = await useStack({ workers: 0 });
+  const other = await connect(redis.url, () => {});
+  onTestFinished(() => other.disconnect());
+  const lock = await takeLock(other);
+  let calls = 0;
+  let isWaiting = false;
+  // It asks for the format and for the lock in turn, and the second call repeats the first.
+  const env = await useRelay({ redis, configFile }, (words) => {
+    const isPoll = words.includes(keys.migrationLock) || words.includes('migratingSince');
+    return isWaiting && isPoll && [1, 3].includes(++calls);
+  });
+  const api = useSalvo(['api'], { env: { ...env, SALVO_PORT: '0' } });
+  await api.printed(/(Another node is upgrading)/);
+  isWaiting = true;
+  await expect.poll(() => calls).toBeGreaterThan(4);
+  await lock.release();
+  await api.printed(/(ready at)/);
+});
+
+test('a start that Redis keeps cutting off ends with the cause, also where workers are forked', async () => {
+  const env = await useRelay(await useStack({ workers: 0 }), ([command]) => command === 'subscribe');
+  const [alone, forked] = await Promise.all(
+    ['1', '2'].map((SALVO_PROCESSES) => runSalvo(['worker'], { env: { ...env, SALVO_PROCESSES } })),
+  );
+  const cause = 'salvo: Redis stopped answering while Salvo was starting. Start Salvo again.\n';
+  expect(alone).toMatchObject({ code: 5, stderr: cause });
+  expect(forked).toMatchObject({ code: 5, stderr: expect.stringContaining(cause) });
 });

@@ -84,6 +84,12 @@ test('a wrong password for a cluster is named', async () => {
   await expect(open(`rediss+cluster://:guess@${address}`)).rejects.toThrow(/WRONGPASS/);
 });
 
+test('a cluster that lacks a master is said to be down', async () => {
+  const { address, cluster } = await startClusterNode(useFleet());
+  await cluster('ADDSLOTSRANGE', 0, 8191);
+  await expect(open(`rediss+cluster://${LOGIN}${address}`)).rejects.toThrow(/the cluster is down/);
+});
+
 test.each(['localhost:6379', 'redis+sentinel://localhost', 'redis+cluster://localhost:port'])(
   '%s is refused with the forms that work',
   (url) => expect(open(url)).rejects.toThrow(/SALVO_REDIS_URL: write redis:/),

@@ -1,5 +1,7 @@
 import { pino } from 'pino';
 import { expect, onTestFinished, test } from 'vitest';
+import { hashOf } from '../../shared/domain/common/digest.ts';
+import { ensureFirstKey } from '../../shared/store/access/api-keys.ts';
 import { readAudit } from '../../shared/store/access/audit.ts';
 import { restoreBackup } from '../../shared/store/backup/restore.ts';
 import { surveyBackup } from '../../shared/store/backup/survey.ts';
@@ -97,6 +99,21 @@ test('a write to the old master is not confirmed by the new one, and two nodes a
   const { masters, incidents } = await readRedisReport(store);
   expect(masters).toEqual([{ holds: ['control', 0, 1], replicas: 0, missingReplicas: 1, isWaiting: false }]);
   expect(incidents.map(({ from, to }) => Date.parse(from) <= lostAt && lostAt <= Date.parse(to))).toEqual([true]);
+});
+
+test('a first key that a failover loses is stored again before it is handed over', async () => {
+  const master = await useServer();
+  const replica = await useReplica(master);
+  const address = await useAddress(master);
+  const store = await useStore(address);
+  await until(async () => expect(await store.beginChange()()).toBe(true));
+  await replica.client.replicaof('NO', 'ONE');
+  const making = ensureFirstKey(store);
+  await until(async () => expect(await master.client.hlen(keys.apiKeys)).toBe(1));
+  address.target = replica;
+  address.cut();
+  const keyHash = hashOf(await making);
+  expect(await replica.client.hkeys(keys.apiKeys)).toEqual([keyHash]);
 });
 
 test('a step of an upgrade whose writes a failover has lost is run again', async () => {

@@ -1,6 +1,7 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { SalvoError } from '../../../shared/domain/common/errors.ts';
 import { keepStreamTablesYoung } from '../../../shared/providers/http2/young-tables.ts';
+import { EXIT } from '../process/exit.ts';
 import { supervise } from '../process/supervise.ts';
 import type { NodeContext } from './context.ts';
 import { dropDeprecatedBindProperty } from './lean-bind.ts';
@@ -24,7 +25,7 @@ export async function workHere({ store, config, log, lifetime }: NodeContext, gr
   lifetime.signal.throwIfAborted();
   for (const apply of patchesFor(process.versions.node)) apply();
   const starting = startWorker({ store, config, log, group });
-  lifetime.addService(async () => (await starting).stop());
+  lifetime.addService(async () => (await starting.catch(() => undefined))?.stop());
   await starting;
 }
 
@@ -32,9 +33,10 @@ export async function workHere({ store, config, log, lifetime }: NodeContext, gr
 function untilWorking(child: ChildProcess): Promise<unknown> {
   return new Promise((resolve, reject) => {
     child.once('message', resolve).once('error', reject);
-    child.once('exit', (code) =>
-      code ? reject(new SalvoError('internal', 'A worker could not start.')) : resolve(code),
-    );
+    child.once('exit', (code) => {
+      if (!code) return resolve(code);
+      reject(new SalvoError(code === EXIT.unavailable ? 'unavailable' : 'internal', 'A worker could not start.'));
+    });
   });
 }
 

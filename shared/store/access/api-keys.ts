@@ -6,6 +6,7 @@ import { SalvoError } from '../../domain/common/errors.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
 import { whileStarting } from '../redis/connect.ts';
+import { UNCONFIRMED } from '../redis/faults.ts';
 import { Transaction } from '../redis/transaction.ts';
 
 const MAX_KEYS = 10_000;
@@ -54,9 +55,17 @@ export async function createKey(db: Database, request: KeyRequest): Promise<NewK
 export async function ensureFirstKey(db: Database): Promise<string | undefined> {
   const step = new Transaction().expect('HGET', keys.format, HAS_HAD_ADMIN, null);
   const { key } = stageKey(db, step, { name: 'first admin', role: 'admin' });
-  await whileStarting(() => step.commit(db.redis, 'running-work'));
-  // An attempt whose reply was lost may have stored the key, so the last one's answer does not tell.
-  return (await whileStarting(() => readKey(db, hashOf(key)))) && key;
+  let isStored = false;
+  await whileStarting(async () => {
+    const confirm = db.beginChange();
+    // An earlier attempt may have stored it.
+    isStored = (await step.commit(db.redis, 'running-work')) || (await readKey(db, hashOf(key))) !== undefined;
+    if (isStored && !(await confirm(['control']))) throw UNCONFIRMED;
+  }).catch((error) => {
+    // No later start would show this key, so it is handed over even if unconfirmed.
+    if (!isStored) throw error;
+  });
+  return isStored ? key : undefined;
 }
 
 export async function readKey(db: Database, keyHash: string): Promise<ApiKey | undefined> {

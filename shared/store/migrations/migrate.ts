@@ -5,6 +5,7 @@ import { SalvoError } from '../../domain/common/errors.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
 import { beginLongChange } from '../masters/long-wait.ts';
+import { whileStarting } from '../redis/connect.ts';
 import { isOutage } from '../redis/faults.ts';
 import { scanKeys } from '../redis/scan.ts';
 import { Transaction } from '../redis/transaction.ts';
@@ -127,9 +128,10 @@ async function upgrade(db: Database, log: Logger, lock: Lock, steps: Steps): Pro
 
 /** Returns once the format is current, whether this node migrated it or another did. */
 export async function migrate(db: Database, log: Logger, steps: Steps = STEPS): Promise<void> {
-  const isCurrent = async (): Promise<boolean> => (await settleFormat(db.redis, db.shards.length)).isCurrent;
+  const isCurrent = (): Promise<boolean> =>
+    whileStarting(async () => (await settleFormat(db.redis, db.shards.length)).isCurrent);
   for (let polls = 0; !(await isCurrent()); polls++) {
-    const lock = await takeLock(db.redis);
+    const lock = await whileStarting(() => takeLock(db.redis));
     if (!lock) {
       if (polls === 0) log.info('Another node is upgrading the stored data. Waiting for it');
       await sleep(WAIT_POLL_MS);

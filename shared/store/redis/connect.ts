@@ -9,6 +9,7 @@ export type Connection = Redis | Cluster;
 /** Shown by CLIENT LIST, where it tells this Salvo's connections from those of a Salvo with an older format. */
 export const CONNECTION_NAME = 'salvo-3';
 const CONNECTION_CLOSED = 'Connection is closed.';
+const CLUSTER_DOWN = 'a node answers, but the cluster is down, as when a master is missing';
 const COMMAND_TIMEOUT_MS = 2500;
 const CONNECT_TIMEOUT_MS = 10_000;
 const reconnectDelayMs = (attempt: number): number => Math.min(attempt * 50, 500);
@@ -155,6 +156,8 @@ export async function connect(url: string, onError: (error: Error) => void): Pro
       timer = setTimeout(() => (redis.status === 'connect' ? stayWhileLoading() : giveUp()), CONNECT_TIMEOUT_MS);
     };
     redis.once('connect', stayWhileLoading);
+    // ioredis gives no error for a cluster in the state `fail`, and only connects again.
+    if (redis instanceof Cluster) redis.once('connect', () => (lastError = CLUSTER_DOWN));
     redis.once('ready', () => {
       clearTimeout(timer);
       redis.off('error', onEarlyError).on('error', onError);

@@ -38,6 +38,8 @@ export function isSlotMigrating(error: unknown): boolean {
   return errorText(error).includes('TRYAGAIN');
 }
 
+export const UNCONFIRMED = new SalvoError('unavailable', "Redis's replicas have not confirmed it yet");
+
 export const OUT_OF_MEMORY = new SalvoError(
   'out-of-memory',
   'Redis is nearly out of memory, so new work is refused while running work ends. Raise its maxmemory or free some.',

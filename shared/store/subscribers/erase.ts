@@ -5,13 +5,13 @@ import { eraseFromUserLists } from '../audiences/user-lists.ts';
 import type { Database } from '../database.ts';
 import { keys } from '../keys.ts';
 import { erasePushes } from '../personal/erase-pushes.ts';
+import { UNCONFIRMED } from '../redis/faults.ts';
 import { Transaction } from '../redis/transaction.ts';
 import { noteUsers, packUser, readUsers, userRecordSlot } from './attributes.ts';
 import { type Change, changeSubscribers } from './change.ts';
 import { eraseFromEvents } from './erase-events.ts';
 import { findOwned, type Stored } from './find.ts';
 import { subscriberId } from './indexes.ts';
-import { UNCONFIRMED } from './mend.ts';
 import { addStandby, addToOutbox, type Sequel } from './outbox.ts';
 
 type Erasure = Sequel & { kind: 'erasure' };

@@ -2,17 +2,15 @@
 // mended from it: for the rows that a note in the outbox names, and for all rows by the walk.
 import type { Place } from '../../domain/audiences/selection.ts';
 import { DAY_MS } from '../../domain/common/clock.ts';
-import { SalvoError } from '../../domain/common/errors.ts';
 import type { Database } from '../database.ts';
 import { type HashTag, keys } from '../keys.ts';
+import { UNCONFIRMED } from '../redis/faults.ts';
 import { Transaction } from '../redis/transaction.ts';
 import { type Change, changeSubscribers } from './change.ts';
 import type { IdRange } from './id-runs.ts';
 import type { Sequel } from './outbox.ts';
 import { type PurgeRule, purgeAmong } from './purge.ts';
 import { locateSignedIn } from './user-directory.ts';
-
-export const UNCONFIRMED = new SalvoError('unavailable', "Redis's replicas have not confirmed it yet");
 
 /** Throws until the replicas have all that it has relied on, so that the note outlasts any failover that could undo it. */
 export async function followNote(
