@@ -157,6 +157,19 @@ test('a restore ends only when the replica has it', async () => {
   expect(await master.client.hexists(keys.format, 'restoringSince')).toBe(0);
 });
 
+test('a restore also waits for a replica that is still in its first sync', async () => {
+  const master = await useServer('--repl-diskless-sync-delay', '3');
+  const survey = await surveyBackup('test/fixtures/format-2.salvo', 3);
+  const replica = await useServer('--replicaof', '127.0.0.1', String(master.port));
+  await until(async () => expect(await master.client.info('replication')).toContain('connected_slaves:1'));
+  const redis = await connect(master.url, () => {});
+  onTestFinished(() => redis.disconnect());
+  await restoreBackup(redis, survey);
+  const tokens = async ({ client }) => (await client.keys('*:tokens*')).sort();
+  expect(await tokens(master)).not.toEqual([]);
+  expect(await tokens(replica)).toEqual(await tokens(master));
+});
+
 test('a restart that may have lost writes is reported as a restart', async () => {
   const server = await useServer('--appendfsync', 'everysec');
   const store = await useStore(server);

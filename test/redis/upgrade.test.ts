@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { restoreBackup } from '../../shared/store/backup/restore.ts';
 import { surveyBackup } from '../../shared/store/backup/survey.ts';
+import { untilReplicated } from '../../shared/store/masters/long-wait.ts';
 import { connect } from '../../shared/store/redis/connect.ts';
 import { backUp } from '../support/backup.ts';
 import { loadDump } from '../support/dumps.ts';
@@ -39,8 +40,10 @@ test('a backup and its restore go through Sentinel, and the result outlasts a fa
   await original.register(phones(300, (index) => ({ userId: `u-${index % 100}` })));
   const survey = await surveyBackup(await backUp(original), original.store.shards.length);
   const redis = await connect(to.url, () => {});
-  const { subscribers } = await restoreBackup(redis, survey).finally(() => redis.disconnect());
-  expect(subscribers).toBe(300);
+  fleet.onClose(() => redis.disconnect());
+  expect((await restoreBackup(redis, survey)).subscribers).toBe(300);
+  // As the command does, for the write that ends the restore.
+  expect(await untilReplicated({ redis, shards: original.store.shards })).toBe(true);
   await to.failOver();
   const restored = await useStack({ redisUrl: to.url, workers: 0 });
   expect(await exported(restored)).toBe(await exported(original));

@@ -26,6 +26,7 @@ for ip, port, offset in string.gmatch(replication, 'ip=([^,]*),port=(%d+),state=
   while offsets[name] do name = name .. '+' end
   offsets[name] = offset
 end
+local isJoining = string.find(replication, ',offset=0,', 1, true) ~= nil
 
 local replicas = cjson.decode(record.replicas or '{}')
 for name, replica in pairs(replicas) do replica.silentSince = replica.silentSince or now end
@@ -80,6 +81,7 @@ return cjson.encode({
   offset = offset,
   confirmed = confirmed,
   connected = connected,
+  isJoining = isJoining,
   following = following,
   had = had,
   late = late,

@@ -28,7 +28,13 @@ export async function beginLongChange(
 export async function untilReplicated({ redis, shards }: Pick<Database, 'redis' | 'shards'>): Promise<boolean> {
   const masters = new Masters(redis, hashTags({ shards }));
   try {
-    await masters.start(async () => {});
+    let isJoining = false;
+    await masters.start(async (stamps) => {
+      isJoining = stamps.some(([, stamp]) => stamp.isJoining);
+    });
+    // A new Redis's replica can be promoted a second before its master starts to send it writes.
+    const deadline = performance.now() + GIVE_UP_MS;
+    while (isJoining && performance.now() < deadline) await sleep(RETRY_MS);
     const confirm = await beginLongChange({ redis, shards, beginChange: masters.beginChange });
     return await confirm();
   } finally {

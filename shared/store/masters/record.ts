@@ -26,6 +26,8 @@ export interface Stamp extends Replication {
   confirmed: string;
   /** How many replicas are attached, even if only in their first sync. */
   connected: number;
+  /** Whether one of them has acknowledged nothing yet, so that no change waits for it. */
+  isJoining: boolean;
   incidents?: (Pick<RedisIncident, 'id' | 'cause'> & { from: number; to: number })[];
 }
 
