@@ -10,7 +10,11 @@ export async function keysLike(redis, pattern: string) {
 /** Every key of the data with its value, in a form that two Redises can be compared by. */
 export async function contentsOf(redis) {
   const readers = {
-    string: async (key) => (await redis.getBuffer(key)).toString('latin1'),
+    async string(key) {
+      const text = (await redis.getBuffer(key)).toString('latin1');
+      // Requests append to this index at the same time, so its lines are a set, which its readers sort.
+      return key.includes(':personal-index:') ? text.split('\n').sort() : text;
+    },
     hash: (key) => redis.hgetall(key),
     set: async (key) => (await redis.smembers(key)).sort(),
     zset: async (key) => (await redis.zrange(key, 0, -1, 'WITHSCORES')).flat(),
